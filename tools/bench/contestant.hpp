@@ -1,0 +1,78 @@
+// The command line that every C++ contestant shares.
+//
+// `PROGRAM WORKLOAD COUNT` performs COUNT operations of a workload and prints one number: nanoseconds an operation.
+
+#pragma once
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <cstddef>
+#include <cstdio>
+#include <exception>
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace bench {
+
+inline constexpr int exit_failure = 1;
+inline constexpr int exit_usage = 2;
+inline constexpr int exit_no_such_workload = 3;
+
+struct workload {
+  std::string_view name;
+  /// Performs about `count` operations and returns nanoseconds an operation. It is called more than once.
+  double (*run)(std::size_t count);
+};
+
+/// Measures the time since its construction.
+class stopwatch {
+ public:
+  [[nodiscard]] double seconds() const { return std::chrono::duration<double>(clock::now() - start_).count(); }
+
+  [[nodiscard]] double nanoseconds_per(std::size_t operations) const {
+    return seconds() * 1e9 / static_cast<double>(operations);
+  }
+
+ private:
+  using clock = std::chrono::steady_clock;
+  clock::time_point start_ = clock::now();
+};
+
+/// Returns the whole number above zero that `text` spells, if it spells one.
+[[nodiscard]] inline std::optional<std::size_t> parse_count(std::string_view text) {
+  std::size_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc{} || end != text.data() + text.size() || count == 0) return std::nullopt;
+  return count;
+}
+
+/// Runs the workload that the arguments name, once to warm memory and once for the figure. Returns the exit status.
+inline int run_contestant(int argc, char** argv, std::span<const workload> workloads) {
+  const auto count = argc == 3 ? parse_count(argv[2]) : std::nullopt;
+  if (!count) {
+    std::fprintf(stderr, "usage: %s WORKLOAD COUNT\nCOUNT is above zero, and WORKLOAD is one of:", argv[0]);
+    for (const auto& each : workloads)
+      std::fprintf(stderr, " %.*s", static_cast<int>(each.name.size()), each.name.data());
+    std::fputc('\n', stderr);
+    return exit_usage;
+  }
+
+  const auto chosen = std::ranges::find(workloads, std::string_view(argv[1]), &workload::name);
+  if (chosen == workloads.end()) {
+    std::fprintf(stderr, "%s has no workload named %s\n", argv[0], argv[1]);
+    return exit_no_such_workload;
+  }
+
+  try {
+    chosen->run(*count);
+    std::printf("%.3f\n", chosen->run(*count));
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s: %s\n", argv[1], error.what());
+    return exit_failure;
+  }
+}
+
+}  // namespace bench
