@@ -1,0 +1,70 @@
+#include "connection.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <stdexcept>
+
+#include <fmt/core.h>
+
+namespace bench {
+namespace {
+
+constexpr timeval connect_timeout{.tv_sec = 5, .tv_usec = 0};
+
+// Every step can be undone, so different serials begin with different words. The multiplier is any odd number.
+std::uint64_t scramble(std::uint64_t word) {
+  word = (word + 1) * 0x9e37'79b9'7f4a'7c15;
+  return word ^ (word >> 29);
+}
+
+}  // namespace
+
+connection::connection(std::uint16_t port, std::size_t message_size)
+    : socket_(open_tcp_socket()), message_(message_size) {
+  checked(::setsockopt(socket_.get(), SOL_SOCKET, SO_SNDTIMEO, &connect_timeout, sizeof connect_timeout), "setsockopt");
+  const auto address = loopback_address(port);
+  if (::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    const int error = errno == EINPROGRESS ? ETIMEDOUT : errno;
+    throw std::system_error(error, std::generic_category(), fmt::format("connect 127.0.0.1:{}", port));
+  }
+}
+
+void connection::start(std::uint64_t serial) {
+  auto word = serial;
+  for (std::size_t at = 0; at < message_.size(); at += sizeof word) {
+    word = scramble(word);
+    std::memcpy(&message_[at], &word, std::min(sizeof word, message_.size() - at));
+  }
+  sent_ = 0;
+  echoed_ = 0;
+  send_rest();
+}
+
+bool connection::advance(std::span<std::byte> scratch) {
+  send_rest();
+  for (;;) {
+    const auto result = ::recv(socket_.get(), scratch.data(), scratch.size(), MSG_DONTWAIT);
+    if (result < 0 && errno == EAGAIN) return false;
+    if (result < 0) throw std::system_error(errno, std::generic_category(), "recv");
+    if (result == 0) throw std::runtime_error("the server closed a connection");
+
+    const auto size = static_cast<std::size_t>(result);
+    if (size > sent_ - echoed_) throw std::runtime_error("the server returned more bytes than it was sent");
+    if (std::memcmp(scratch.data(), &message_[echoed_], size) != 0) {
+      throw std::runtime_error("the server returned bytes that differ from those it was sent");
+    }
+    echoed_ += size;
+    if (echoed_ == message_.size()) return true;
+  }
+}
+
+void connection::send_rest() {
+  while (sent_ < message_.size()) {
+    const auto result = ::send(socket_.get(), &message_[sent_], message_.size() - sent_, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (result < 0 && errno == EAGAIN) return;
+    if (result < 0) throw std::system_error(errno, std::generic_category(), "send");
+    sent_ += static_cast<std::size_t>(result);
+  }
+}
+
+}  // namespace bench

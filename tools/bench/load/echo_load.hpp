@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "../posix.hpp"
+#include "connection.hpp"
+
+namespace bench {
+
+/// Keeps one message in flight on each of many connections. It never sleeps, so its own wake-ups are not measured.
+class echo_load {
+ public:
+  echo_load(std::uint16_t port, std::size_t connections, std::size_t message_size);
+
+  /// Starts a message on every connection.
+  void start();
+
+  /// Follows each echo with a new message for `seconds`. Returns the number of echoes.
+  [[nodiscard]] std::uint64_t sustain(double seconds);
+
+  /// Waits for the messages in flight. Throws if any has not come back within a few seconds.
+  void drain();
+
+ private:
+  /// Serves the connections that are ready, and calls `on_echo` for each whose message is back.
+  template <typename F>
+  void poll(F on_echo);
+
+  descriptor epoll_;
+  std::vector<connection> connections_;
+  std::vector<std::byte> scratch_;
+  std::uint64_t serial_ = 0;
+};
+
+}  // namespace bench

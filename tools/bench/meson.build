@@ -1,0 +1,19 @@
+# The C++ programs of the benchmark. run.py builds the Netty and Tokio contestants itself.
+
+if not meson.get_compiler('cpp').has_header('asio.hpp')
+  error('The benchmarks need Asio; install the Debian package libasio-dev')
+endif
+
+executable(
+  'bench-asio',
+  files('asio/channel_workloads.cpp', 'asio/echo.cpp', 'asio/executor_workloads.cpp', 'asio/main.cpp'),
+  # Asio 1.22 looks for clang's coroutines only in their old, experimental header.
+  cpp_args: ['-DASIO_HAS_CO_AWAIT=1', '-DASIO_HAS_STD_COROUTINE=1'],
+  dependencies: threads_dep,
+)
+
+executable('bench-bare', files('bare/main.cpp'), dependencies: [liburing_dep, fmt_dep])
+
+executable('bench-load', files('load/connection.cpp', 'load/echo_load.cpp', 'load/main.cpp'), dependencies: fmt_dep)
+
+subdir('gyre')
