@@ -1,0 +1,85 @@
+"""Finds the programs that Meson has built, and builds the Java and Rust ones beside them."""
+
+import functools
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from .model import BenchError
+
+SOURCES = Path(__file__).resolve().parent.parent
+NETTY_JARS = [Path(f"/usr/share/java/netty-{part}.jar") for part in ("common", "buffer", "resolver", "transport")]
+JCTOOLS_JAR = Path("/usr/share/java/jctools-core.jar")
+DEBIAN_CRATES = Path("/usr/share/cargo/registry")
+
+JVM_OPTIONS = [
+    # The collector with the cheapest barriers, and a heap that is in memory before the clock starts.
+    "-XX:+UseParallelGC",
+    "-Xms768m",
+    "-Xmn512m",
+    "-XX:+AlwaysPreTouch",
+    "-XX:+UseTransparentHugePages",
+    # Netty's fast paths for direct buffers, and none of its leak sampling.
+    "--add-opens=java.base/java.nio=ALL-UNNAMED",
+    "--add-opens=java.base/jdk.internal.misc=ALL-UNNAMED",
+    "-Dio.netty.tryReflectionSetAccessible=true",
+    "-Dio.netty.leakDetection.level=disabled",
+    "-Djava.net.preferIPv4Stack=true",
+]
+
+
+def meson_program(relative_path: str):
+    def find(build: Path) -> list[str]:
+        path = build / relative_path
+        if not path.is_file():
+            raise BenchError(f"{path} is missing; configure with -Dbench=enabled and run meson compile")
+        return [str(path)]
+
+    return find
+
+
+def is_optimized(build: Path) -> bool:
+    """Tells whether Meson compiles the folder's programs with optimization and without sanitizers."""
+    try:
+        listed = json.loads((build / "meson-info/intro-buildoptions.json").read_text())
+    except OSError:
+        raise BenchError(f"{build} is not a Meson build folder") from None
+    options = {option["name"]: option["value"] for option in listed}
+    return options["optimization"] in ("2", "3") and options.get("b_sanitize") in (None, "none", [])
+
+
+@functools.cache
+def netty_program(build: Path) -> list[str]:
+    _require(shutil.which("javac") and shutil.which("java"), "a JDK", "default-jdk-headless")
+    _require(all(jar.is_file() for jar in NETTY_JARS), "Netty", "libnetty-java")
+    classes = build / "tools/bench/netty"
+    classes.mkdir(parents=True, exist_ok=True)
+    class_path = ":".join(map(str, [classes, *NETTY_JARS, JCTOOLS_JAR]))
+    _build("netty", ["javac", "-cp", class_path, "-d", classes, *sorted(SOURCES.glob("netty/*.java"))], classes)
+    return ["java", *JVM_OPTIONS, "-cp", class_path, "Main"]
+
+
+@functools.cache
+def tokio_program(build: Path) -> list[str]:
+    _require(shutil.which("cargo"), "Cargo", "cargo")
+    _require(any(DEBIAN_CRATES.glob("tokio-1.*")), "Tokio", "librust-tokio-dev")
+    # Cargo writes its lock file beside the manifest, so it gets a copy. The lock would go stale with Debian's updates.
+    crate = build / "tools/bench/tokio"
+    shutil.copytree(SOURCES / "tokio", crate, dirs_exist_ok=True, ignore=shutil.ignore_patterns("target"))
+    (crate / "Cargo.lock").unlink(missing_ok=True)
+    _build("tokio", ["cargo", "build", "--release", "--target-dir", "target"], crate)
+    return [str(crate / "target/release/bench-tokio")]
+
+
+def _require(found, what: str, package: str) -> None:
+    if not found:
+        raise BenchError(f"{what} is missing; install the Debian package {package}")
+
+
+def _build(name: str, command: list, folder: Path) -> None:
+    print(f"building {name}", file=sys.stderr)
+    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if done.returncode != 0:
+        raise BenchError(f"{command[0]} failed:\n{done.stdout.rstrip()}")
