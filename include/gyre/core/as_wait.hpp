@@ -1,0 +1,94 @@
+#pragma once
+
+#include <gyre/core/foreign.hpp>
+#include <gyre/core/future_wait.hpp>
+#include <gyre/core/job.hpp>
+#include <gyre/core/task.hpp>
+
+#include <string>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+
+namespace gyre::detail {
+
+/// Runs a task as a child strand, which makes it a wait that combinators can start and cancel.
+template <class T>
+class [[nodiscard]] child_wait final : public basic_future_wait {
+ public:
+  static constexpr bool runs_tasks = true;
+
+  explicit child_wait(task<T> body) : basic_future_wait(nullptr, true), body_(body.take_frame()) {}
+
+  bool start(waiter who) { return begin(who, false); }
+
+  /// A child that lost to a sibling still starts, and ends at its first wait. One whose parent is cancelled does not.
+  bool skip(waiter who) { return who.cancel_requested() ? basic_wait::skip(who) : begin(who, true); }
+
+  T take() { return state().template take<T>(); }
+  [[nodiscard]] std::string describe() const override { return "a child task"; }
+
+ private:
+  bool begin(waiter who, bool already_cancelled) {
+    if (!body_) throw_misuse("a task can be awaited only once, and so can a combinator that holds one");
+    return start_child(*new task_strand<T>(who.loop(), who.line().top()->site, std::move(body_)), who,
+                       already_cancelled);
+  }
+
+  task_frame<T> body_;
+};
+
+/// Any awaitable as a wait that can be stored. Tasks and waits are taken over; other lvalues are borrowed.
+template <awaitable A>
+auto as_wait(A&& awaitable) {
+  if constexpr (wait_type<A>) {
+    return std::remove_cvref_t<A>(std::move(awaitable));  // NOLINT(bugprone-move-forwarding-reference)
+  } else if constexpr (requires { std::forward<A>(awaitable).as_wait(); }) {
+    return std::forward<A>(awaitable).as_wait();
+  } else if constexpr (self_awaiting<A>) {
+    return child_wait<awaited<A>>(as_task(std::forward<A>(awaitable)));
+  } else {
+    return foreign_wait<A>(std::forward<A>(awaitable));
+  }
+}
+
+template <class A>
+using wait_for_type = decltype(as_wait(std::declval<A>()));
+
+/// The `std::system_error` that `take` would throw, if the wait can tell without throwing it.
+template <class W>
+std::error_code error_of(W& ended) noexcept {
+  if constexpr (requires { ended.error(); }) {
+    return ended.error();
+  } else {
+    return {};
+  }
+}
+
+/// The base of a wait that changes one thing about another, and passes the rest through.
+template <class Inner>
+class wrapping_wait : public wait {
+ public:
+  static constexpr bool runs_tasks = Inner::runs_tasks;
+
+  bool start(waiter who) { return inner_.start(who); }
+  bool skip(waiter who) { return inner_.skip(who); }
+  void cancel() noexcept override { inner_.cancel(); }
+  [[nodiscard]] bool cancelled() noexcept { return inner_.cancelled(); }
+  [[nodiscard]] std::error_code error() noexcept { return error_of(inner_); }
+  decltype(auto) take() { return inner_.take(); }
+  [[nodiscard]] std::string describe() const override { return inner_.describe(); }
+
+ protected:
+  explicit wrapping_wait(Inner&& inner) : inner_(std::move(inner)) {}
+  wrapping_wait(wrapping_wait&&) = default;  // NOLINT(performance-noexcept-move-constructor): as noexcept as `Inner`
+  ~wrapping_wait() = default;
+
+  [[nodiscard]] Inner& inner() noexcept { return inner_; }
+  [[nodiscard]] const Inner& inner() const noexcept { return inner_; }
+
+ private:
+  Inner inner_;
+};
+
+}  // namespace gyre::detail

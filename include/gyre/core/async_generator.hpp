@@ -1,0 +1,101 @@
+#pragma once
+
+#include <gyre/core/foreign.hpp>
+#include <gyre/core/frame.hpp>
+
+#include <concepts>
+#include <coroutine>
+#include <memory>
+#include <optional>
+#include <source_location>
+#include <utility>
+
+namespace gyre {
+namespace detail {
+
+class basic_generator_promise : public basic_promise {
+ public:
+  void return_void() const noexcept {}
+
+  /// Goes on with the body on `consumer`'s strand. False if the body has ended.
+  bool resume_for(strand& consumer);
+
+ protected:
+  /// Notes the loop that the body has switched to, if it has, before it hands a value over.
+  void note_loop() noexcept;
+  void note_stopped() noexcept { running_ = false; }
+
+ private:
+  std::optional<std::weak_ptr<executor>> switched_to_;
+  bool running_ = false;
+};
+
+}  // namespace detail
+
+/// A coroutine that gives values with `co_yield`, and may await between them.
+///
+///     while (auto line = co_await lines.next()) use(*line);
+///
+/// The body runs only inside `next()`, on the consumer's strand, so it can be abandoned at any `co_yield`: destroying
+/// the generator destroys its locals, on the thread that does so. A body that has switched loops stays there.
+template <class T>
+class [[nodiscard]] async_generator {
+ public:
+  class promise_type : public detail::basic_generator_promise {
+   public:
+    async_generator get_return_object(std::source_location definition = std::source_location::current()) noexcept {
+      return async_generator(detail::unique_frame<promise_type>(*this, definition));
+    }
+
+    template <std::convertible_to<T> U = T>
+    leave_awaiter yield_value(U&& value) {
+      value_.emplace(std::forward<U>(value));
+      note_loop();
+      return {};
+    }
+
+    std::optional<T> take() {
+      note_stopped();
+      rethrow();
+      std::optional<T> taken = std::move(value_);
+      value_.reset();
+      return taken;
+    }
+
+   private:
+    std::optional<T> value_;
+  };
+
+  class [[nodiscard]] next_awaiter {
+   public:
+    explicit next_awaiter(promise_type& body) noexcept : body_(&body) {}
+
+    [[nodiscard]] bool await_ready() const noexcept { return false; }
+    template <class Promise>
+    bool await_suspend(std::coroutine_handle<Promise> consumer) {
+      return body_->resume_for(*consumer.promise().line);
+    }
+    std::optional<T> await_resume() { return body_->take(); }
+
+    next_awaiter awaiter_for(detail::frame& /*consumer*/) const noexcept { return *this; }
+
+   private:
+    promise_type* body_;
+  };
+
+  /// Awaits the next value, which is empty once the body has ended. Rethrows what the body threw.
+  ///
+  /// Cancellation: checked on entry, which leaves the generator as it was. A wait that is cancelled inside the body
+  /// unwinds it, so every later `next()` throws `std::logic_error` rather than pass for the end.
+  next_awaiter next() {
+    if (!body_) detail::throw_misuse("this generator was moved from");
+    return next_awaiter(*body_);
+  }
+
+ private:
+  explicit async_generator(detail::unique_frame<promise_type> body) noexcept : body_(std::move(body)) {}
+
+  detail::unique_frame<promise_type> body_;
+};
+
+}  // namespace gyre

@@ -1,0 +1,78 @@
+// g++ 12 destroys the captures of a lambda twice if the lambda is written inside a `co_await` expression, and the same
+// goes for the members of an aggregate. No library can repair that, so on that compiler Gyre refuses the code.
+#pragma once
+
+#include <gyre/core/future.hpp>
+#include <gyre/core/task.hpp>
+
+#include <type_traits>
+#include <utility>
+
+namespace gyre::detail {
+
+#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
+inline constexpr bool destroys_temporaries_twice = true;
+#else
+inline constexpr bool destroys_temporaries_twice = false;
+#endif
+
+/// An rvalue closure that owns something (those cannot be assigned), or an aggregate that does.
+template <class F>
+concept fragile = destroys_temporaries_twice && !awaitable<F> && std::is_class_v<F> &&
+                  !std::is_trivially_destructible_v<F> && (!std::is_move_assignable_v<F> || std::is_aggregate_v<F>);
+
+template <bool Fragile>
+constexpr void refuse_fragile_callable() noexcept {
+  static_assert(!Fragile,
+                "g++ 12 destroys a lambda's captures twice when the lambda is written inside a co_await. Name the "
+                "lambda first and pass it by name (auto job = [owned] {...}; co_await offload(job);), or capture "
+                "nothing that owns and pass the state as arguments. See docs/compilers.md.");
+}
+
+/// The future of a call that was given a fragile callable. It does all that a future does, but cannot be awaited in
+/// the expression that made it: calls return it `const`, which only a variable initialised from it sheds.
+template <class T>
+class fragile_future {
+ public:
+  using value_type = T;
+
+  fragile_future(future<T> inner) noexcept : inner_(std::move(inner)) {}
+
+  operator future<T>&() & noexcept { return inner_; }
+  operator future<T>() const&& noexcept { return std::move(inner_); }
+
+  // NOLINTBEGIN(modernize-use-nodiscard): as in `future`
+  bool valid() const noexcept { return inner_.valid(); }
+  bool done() const { return inner_.done(); }
+  T get() const { return inner_.get(); }
+  void wait() const { inner_.wait(); }
+  bool wait_for(any_duration limit) const { return inner_.wait_for(limit); }
+  void cancel() const noexcept { inner_.cancel(); }
+  // NOLINTEND(modernize-use-nodiscard)
+
+  [[nodiscard]] future_state& state() const { return inner_.state(); }
+  auto as_wait() & { return inner_.as_wait(); }
+  auto as_wait() && { return std::move(inner_).as_wait(); }
+  auto awaiter_for(frame& caller) & { return inner_.awaiter_for(caller); }
+  auto awaiter_for(frame& caller) && { return std::move(inner_).awaiter_for(caller); }
+
+  [[nodiscard]] future_wait<T> as_wait() const&& {
+    refuse_fragile_callable<!std::is_reference_v<T>>();
+    return std::move(inner_).as_wait();
+  }
+  typename future<T>::awaiter awaiter_for(frame& caller) const&& {
+    refuse_fragile_callable<!std::is_reference_v<T>>();
+    return std::move(inner_).awaiter_for(caller);
+  }
+
+ private:
+  mutable future<T> inner_;
+};
+
+/// Gives the future of a call that took the callable `F&&`. The caller returns it as `decltype(auto)`.
+template <class F, class T>
+std::conditional_t<fragile<F>, const fragile_future<T>, future<T>> guard_if_fragile(future<T>&& made) noexcept {
+  return std::move(made);
+}
+
+}  // namespace gyre::detail

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <gyre/core/basic_wait.hpp>
+#include <gyre/core/future_state.hpp>
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace gyre::detail {
+
+/// Waits for the work behind a future. Cancelling it cancels work that it owns, and then waits for the end of that.
+class basic_future_wait : public basic_wait, observer {
+ public:
+  bool start(waiter who);
+  bool skip(waiter who);
+  void cancel() noexcept final;
+  [[nodiscard]] std::string describe() const override;
+
+  [[nodiscard]] bool cancelled() const noexcept {
+    return basic_wait::cancelled() || (owned_ && state_->was_cancelled() && shares_the_cancellation());
+  }
+
+ protected:
+  /// An owning wait takes over the caller's reference.
+  basic_future_wait(future_state* state, bool owned) noexcept
+      : owned_(owned), references_(owned ? 1 : 0), state_(state) {}
+  basic_future_wait(basic_future_wait&& other) noexcept
+      : owned_(other.owned_), references_(std::exchange(other.references_, 0)), state_(other.state_) {}
+  ~basic_future_wait() {
+    if (references_ != 0 && state_ != nullptr) state_->release(references_);
+  }
+
+  [[nodiscard]] future_state& state() const noexcept { return *state_; }
+
+  /// Takes `child` as the work, and begins it. True if it has ended already.
+  bool start_child(strand& child, waiter who, bool already_cancelled) noexcept;
+
+ private:
+  void on_ended() noexcept final;
+  [[nodiscard]] bool shares_the_cancellation() const noexcept;
+
+  bool owned_;
+  bool observing_ = false;
+  bool asked_to_cancel_ = false;
+  bool starting_child_ = false;
+  std::uint8_t references_;
+  future_state* state_;
+};
+
+template <class T>
+class [[nodiscard]] future_wait final : public basic_future_wait {
+ public:
+  future_wait(future_state* state, bool owned) noexcept : basic_future_wait(state, owned) {}
+
+  T take() { return state().template take<T>(); }
+};
+
+}  // namespace gyre::detail

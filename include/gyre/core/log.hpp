@@ -1,0 +1,33 @@
+#pragma once
+
+#include <gyre/core/unique_function.hpp>
+
+#include <exception>
+#include <source_location>
+#include <string>
+#include <string_view>
+
+namespace gyre {
+
+/// Receives one message a call, without a final newline. Calls come from any thread, but never two at once.
+using log_sink = detail::unique_function<void(std::string_view)>;
+
+/// Sends Gyre's messages to `sink`. `nullptr` restores the default, which writes them to standard error.
+/// Once this returns, no other thread is still in the previous sink.
+void set_log_sink(log_sink sink);
+
+namespace detail {
+
+void log(std::string_view message) noexcept;
+
+/// Logs an exception that has no consumer. `subject` names what failed, and `site` is where it was started.
+void log_failure(std::string_view subject, std::source_location site, const std::exception_ptr& error) noexcept;
+
+/// `file:line`.
+std::string place_of(std::source_location site);
+
+/// `text` in quotes, with control characters escaped so that it cannot forge a line of the log.
+std::string in_quotes(std::string_view text);
+
+}  // namespace detail
+}  // namespace gyre

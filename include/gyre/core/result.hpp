@@ -1,0 +1,79 @@
+#pragma once
+
+#include <gyre/core/errors.hpp>
+
+#include <optional>
+#include <system_error>
+#include <type_traits>
+#include <utility>
+#include <variant>
+
+namespace gyre {
+namespace detail {
+
+/// `std::monostate` stands for `void` wherever a value has to be stored.
+template <class T>
+using non_void = std::conditional_t<std::is_void_v<T>, std::monostate, T>;
+
+template <class F>
+non_void<std::remove_cvref_t<std::invoke_result_t<F>>> call_non_void(F&& function) {
+  if constexpr (std::is_void_v<std::invoke_result_t<F>>) {
+    std::forward<F>(function)();
+    return {};
+  } else {
+    return std::forward<F>(function)();
+  }
+}
+
+}  // namespace detail
+
+/// A value, or the error code that says why there is none.
+template <class T = void>
+class [[nodiscard]] result {
+  using stored = detail::non_void<T>;
+
+ public:
+  result()
+    requires std::is_void_v<T>
+      : value_(std::in_place) {}
+  result(stored value) : value_(std::move(value)) {}
+  result(std::error_code error) noexcept
+    requires(!std::is_same_v<T, std::error_code>)
+      : error_(error) {}
+
+  /// A failure, also where `T` is itself an error code.
+  static result failure(std::error_code error) noexcept { return result(std::nullopt, error); }
+
+  [[nodiscard]] bool has_value() const noexcept { return value_.has_value(); }
+  explicit operator bool() const noexcept { return has_value(); }
+
+  /// The cause of the failure, or the empty code if there is a value.
+  [[nodiscard]] std::error_code error() const noexcept { return error_; }
+
+  /// Throws: `std::system_error` if there is no value. So do `*` and `->`.
+  stored& value() & { return checked(*this); }
+  const stored& value() const& { return checked(*this); }  // NOLINT(modernize-use-nodiscard): also called to throw
+  stored value() && { return std::move(checked(*this)); }
+
+  stored& operator*() & { return value(); }
+  const stored& operator*() const& { return value(); }
+  stored operator*() && { return std::move(value()); }
+  stored* operator->() { return &value(); }
+  const stored* operator->() const { return &value(); }
+
+  [[nodiscard]] stored value_or(stored other) const& { return value_.value_or(std::move(other)); }
+  [[nodiscard]] stored value_or(stored other) && { return std::move(value_).value_or(std::move(other)); }
+
+ private:
+  result(std::nullopt_t /*no value*/, std::error_code error) noexcept : error_(error) {}
+
+  static auto& checked(auto& self) {
+    if (!self.value_) detail::throw_system_error(self.error_, "result has no value");
+    return *self.value_;
+  }
+
+  std::optional<stored> value_;
+  std::error_code error_;
+};
+
+}  // namespace gyre

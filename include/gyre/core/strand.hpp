@@ -1,0 +1,180 @@
+// One line of execution: a stack of coroutine frames that is on one loop at a time.
+//
+// Frames never resume each other. One that calls or returns changes `top_` and suspends, and `resume` goes on with the
+// new top, so the thread's stack stays flat whether or not the compiler makes tail calls.
+//
+// Everything here belongs to the loop that the strand is on, except the cancellation flag, `present_` and
+// `destination_`. A canceller sets the flag and sends a message to the destination. The loop that receives it cancels
+// the current wait if the strand is present, and otherwise passes the message on. A strand that has yet to arrive needs
+// no more than the flag, which the message has made visible to that loop.
+#pragma once
+
+#include <gyre/core/executor.hpp>
+#include <gyre/core/future_state.hpp>
+#include <gyre/core/list.hpp>
+#include <gyre/core/wait.hpp>
+
+#include <atomic>
+#include <coroutine>
+#include <exception>
+#include <memory>
+#include <source_location>
+#include <string_view>
+
+namespace gyre::detail {
+
+class waiter;
+struct local_value;
+
+/// The part of a coroutine's promise that its strand works with.
+struct frame {
+  std::coroutine_handle<> handle;
+  strand* line = nullptr;
+  frame* caller = nullptr;
+  executor* home = nullptr;   ///< The loop to return to at the end, once the frame has switched.
+  std::source_location site;  ///< The latest `co_await`, or before that the coroutine's definition.
+};
+
+/// A loop's note that a frame has switched away from it and must come back.
+struct absence : list_node, pooled {
+  absence(strand& who, executor& from, absence* older) noexcept : line(&who), home(&from), outer(older) {}
+
+  strand* line;
+  executor* home;
+  absence* outer;
+};
+
+class strand : public future_state, public work, public list_node {
+ public:
+  /// Makes this strand, which has not begun, a child of the one that `who` waits on.
+  void become_child(waiter who) noexcept;
+
+  /// Begins on the current stack if there is room, and otherwise through the queue. Unlike a spawned strand, this one
+  /// runs to its first wait even if it is already cancelled.
+  void begin_here() noexcept;
+
+  // For the strand's own frames.
+
+  [[nodiscard]] executor& loop() const noexcept { return *present_.load(std::memory_order_relaxed); }
+
+  /// Puts `callee` on top. It runs as soon as the caller has suspended.
+  void call(frame& callee) noexcept {
+    enter(callee);
+    loop().go_on_ = true;
+  }
+
+  /// The same, but charged like a ready wait, so that endless calls cannot hold the loop.
+  void call_as_wait(frame& callee) noexcept {
+    enter(callee);
+    loop().go_on_ = !yield_if_over_budget();
+  }
+
+  /// Puts `callee` on top, and runs it on `target`. Throws: what `move_to` does; `callee` is then not on the stack.
+  void call_on(executor& target, frame& callee);
+
+  /// Takes the top frame off, and goes on with its caller, on the loop where that is.
+  void leave(frame& callee) noexcept {
+    top_ = callee.caller;
+    if (callee.home != nullptr) [[unlikely]] {
+      return_home(*std::exchange(callee.home, nullptr));
+    } else {
+      loop().go_on_ = true;
+    }
+  }
+
+  /// Hands the strand to another loop. Nothing of it may be touched afterwards.
+  /// Throws: what `executor::submit` does; the strand is then where it was.
+  void move_to(executor& target);
+
+  /// Says whether the top frame has to suspend for a wait that has just been started.
+  bool suspend_for(wait& started, bool has_ended) noexcept {
+    if (has_ended) return yield_if_over_budget();
+    wait_ = &started;
+    if (cancel_requested()) started.cancel();  // Starting it ran tasks, and one of them cancelled this strand.
+    return true;
+  }
+
+  [[nodiscard]] std::shared_ptr<const local_value>& locals() noexcept { return locals_; }
+  void rename(std::string_view name);
+
+  // For the loop that the strand is on.
+
+  /// Whether `test` holds for a loop that this strand or one of its ancestors is on, or must return to.
+  template <class Test>
+  [[nodiscard]] bool lives_on_any(Test test) const {
+    for (const strand* each = this; each != nullptr; each = each->parent_) {
+      if (test(each->loop())) return true;
+      for (const absence* away = each->absences_; away != nullptr; away = away->outer) {
+        if (test(*away->home)) return true;
+      }
+    }
+    return false;
+  }
+
+  [[nodiscard]] bool is_on(const executor& place) const noexcept {
+    return present_.load(std::memory_order_relaxed) == &place;
+  }
+  [[nodiscard]] const frame* top() const noexcept { return top_; }
+  [[nodiscard]] const wait* current_wait() const noexcept { return wait_; }
+  [[nodiscard]] const strand* parent() const noexcept { return parent_; }
+  /// The name that the task gave itself, or else the signature of its first coroutine.
+  [[nodiscard]] const char* name() const noexcept { return name_; }
+  [[nodiscard]] bool has_own_name() const noexcept { return own_name_; }
+  [[nodiscard]] bool shielded() const noexcept { return shielded_; }
+
+ protected:
+  strand(executor& origin, std::source_location site) noexcept
+      : future_state(&origin, site), work(&begin), destination_(&origin) {}
+
+  /// Gives the first frame. May run users' code, and throw.
+  virtual frame& open() = 0;
+
+  /// Destroys all that the user gave, after taking the result from the first frame if that has run.
+  virtual void close(bool has_run) noexcept = 0;
+
+ private:
+  friend class executor;
+
+  static void begin(work& self) noexcept;
+  static void arrive(work& self) noexcept;
+  static void come_home(work& self) noexcept;
+  static void resume(work& self) noexcept;
+  static void receive_cancellation(void* address) noexcept;
+
+  void on_cancel() noexcept final;
+  void send_cancellation() noexcept;
+
+  void enter(frame& callee) noexcept {
+    callee.line = this;
+    callee.caller = std::exchange(top_, &callee);
+  }
+  bool yield_if_over_budget() noexcept {
+    executor& here = loop();
+    if (--here.budget_ > 0) [[likely]] {
+      return false;
+    }
+    here.push(*this);
+    return true;
+  }
+  inline void go_on(executor& here) noexcept;
+  inline void settle(executor& here) noexcept;
+  inline void unsettle(executor* next) noexcept;
+  void return_home(executor& home) noexcept;
+  void drop_absence() noexcept;
+  void drop_name() noexcept;
+  void end(bool has_run) noexcept;
+
+  std::atomic<executor*> present_{nullptr};  ///< The loop that the strand is on; null between loops.
+  std::atomic<executor*> destination_;       ///< The loop that it is on or heading for; null at the end.
+  frame* top_ = nullptr;
+  wait* wait_ = nullptr;
+  const char* name_ = nullptr;
+  bool own_name_ = false;
+  bool shielded_ = false;
+  bool begins_if_cancelled_ = false;
+  absence* absences_ = nullptr;
+  const strand* parent_ = nullptr;
+  std::shared_ptr<const local_value> locals_;
+};
+
+}  // namespace gyre::detail

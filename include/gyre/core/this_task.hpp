@@ -1,0 +1,62 @@
+#pragma once
+
+#include <gyre/core/frame.hpp>
+#include <gyre/core/strand.hpp>
+
+#include <coroutine>
+#include <string_view>
+
+namespace gyre {
+namespace detail {
+
+class [[nodiscard]] yield_awaiter {
+ public:
+  [[nodiscard]] bool await_ready() const noexcept { return false; }
+  template <class Promise>
+  void await_suspend(std::coroutine_handle<Promise> caller) const {
+    strand& line = *caller.promise().line;
+    if (line.cancel_requested()) throw_cancelled();
+    line.loop().push(line);
+  }
+  void await_resume() const noexcept {}
+
+  yield_awaiter awaiter_for(frame& /*caller*/) const noexcept { return *this; }
+};
+
+class [[nodiscard]] switch_awaiter {
+ public:
+  explicit switch_awaiter(executor& target) noexcept : target_(&target) {}
+
+  [[nodiscard]] bool await_ready() const noexcept { return false; }
+  template <class Promise>
+  bool await_suspend(std::coroutine_handle<Promise> caller) const {  // NOLINT(modernize-use-nodiscard)
+    strand& line = *caller.promise().line;
+    if (line.cancel_requested()) throw_cancelled();
+    if (&line.loop() == target_) return false;
+    line.move_to(*target_);
+    return true;
+  }
+  void await_resume() const noexcept {}
+
+  switch_awaiter awaiter_for(frame& /*caller*/) const noexcept { return *this; }
+
+ private:
+  executor* target_;
+};
+
+}  // namespace detail
+
+/// Lets the loop's other ready work run first.
+///
+/// Cancellation: checked on entry.
+inline detail::yield_awaiter yield() noexcept { return {}; }
+
+/// Whether the running task, or the one that offloaded the running callable, has been cancelled. For long
+/// computations, which have no wait to tell them. False anywhere else.
+[[nodiscard]] bool cancellation_requested() noexcept;
+
+/// Names the running task in logs and dumps, in place of its coroutine's name.
+/// Throws: `std::logic_error` outside a task.
+void set_task_name(std::string_view name);
+
+}  // namespace gyre

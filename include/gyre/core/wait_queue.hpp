@@ -1,0 +1,103 @@
+// Waits that any thread may end, in order of arrival.
+//
+// A waiter is ended by whoever unlinks it, under the lock, so a wake-up and a cancellation cannot both win. A parked
+// waiter keeps the shared state alive, so its owner may be destroyed as soon as it has woken everyone.
+#pragma once
+
+#include <gyre/core/basic_wait.hpp>
+#include <gyre/core/biased_lock.hpp>
+#include <gyre/core/list.hpp>
+
+#include <memory>
+#include <string>
+#include <utility>
+
+namespace gyre::detail {
+
+/// The base of the state of a channel, semaphore or event.
+struct guarded_state : std::enable_shared_from_this<guarded_state> {
+  biased_lock lock;
+};
+
+class queued_wait : public basic_wait, public list_node {
+ public:
+  void cancel() noexcept final;
+
+ protected:
+  queued_wait() = default;
+  queued_wait(queued_wait&&) = default;
+  ~queued_wait() = default;
+
+  /// Joins `queue`. The caller holds the lock of `state`.
+  template <class Self>
+  void join(list<Self>& queue, guarded_state& state, waiter who) noexcept {
+    park(who);
+    state_ = state.shared_from_this();
+    queue.push_back(static_cast<Self&>(*this));
+  }
+
+  /// Called, without the lock, after cancellation has taken this waiter out of its queue.
+  virtual void on_withdrawn() noexcept {}
+
+ private:
+  friend class wake_list;
+
+  std::shared_ptr<guarded_state> state_;
+  queued_wait* next_to_wake_ = nullptr;
+};
+
+/// Collects waiters that were unlinked under a lock, and wakes them when it is destroyed: declare it before the guard.
+class wake_list {
+ public:
+  wake_list() = default;
+  wake_list(wake_list&&) = delete;
+  ~wake_list() {
+    if (first_ != nullptr) wake_all();
+  }
+
+  void add(queued_wait& unlinked) noexcept {
+    unlinked.next_to_wake_ = nullptr;
+    (first_ == nullptr ? first_ : last_->next_to_wake_) = &unlinked;
+    last_ = &unlinked;
+  }
+
+ private:
+  void wake_all() noexcept;
+
+  queued_wait* first_ = nullptr;
+  queued_wait* last_ = nullptr;
+};
+
+class gate_wait;
+
+/// Holds waiters while it is closed.
+class gate : public guarded_state {
+ public:
+  void open() noexcept;
+  void close() noexcept;
+  [[nodiscard]] bool is_open() noexcept;
+
+ private:
+  friend class gate_wait;
+
+  bool open_ = false;
+  list<gate_wait> waiters_;
+};
+
+class [[nodiscard]] gate_wait : public queued_wait {
+ public:
+  gate_wait(gate* awaited, const char* description) noexcept : gate_(awaited), description_(description) {}
+
+  bool start(waiter who) noexcept;
+  void take() const noexcept {}
+  [[nodiscard]] std::string describe() const final { return description_; }
+
+ protected:
+  void set_gate(gate& awaited) noexcept { gate_ = &awaited; }
+
+ private:
+  gate* gate_;
+  const char* description_;
+};
+
+}  // namespace gyre::detail

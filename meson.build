@@ -1,0 +1,31 @@
+project(
+  'gyre',
+  'cpp',
+  version: '0.1.0',
+  meson_version: '>= 0.61',
+  default_options: ['cpp_std=c++20', 'debug=false', 'optimization=2', 'warning_level=3', 'default_library=static'],
+)
+
+compiler = meson.get_compiler('cpp')
+if compiler.get_id() == 'gcc' and compiler.version().version_compare('< 13')
+  warning('g++ 12 miscompiles some ordinary coroutine code. docs/compilers.md lists what to avoid.')
+endif
+
+add_project_arguments('-Wshadow', '-Wconversion', '-Wno-non-virtual-dtor', language: 'cpp')
+
+liburing_dep = dependency('liburing', version: '>= 2.3')
+fmt_dep = dependency('fmt', version: '>= 9')
+threads_dep = dependency('threads')
+
+subdir('runtime')
+
+if not meson.is_subproject()
+  subdir('samples')
+  doctest_dep = dependency('doctest', required: get_option('tests'))
+  if doctest_dep.found()
+    subdir('tests')
+  endif
+  if get_option('bench').enabled()
+    subdir('tools/bench')
+  endif
+endif

@@ -1,0 +1,61 @@
+#include <gyre/core/errors.hpp>
+
+#include <gyre/core/log.hpp>
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <typeinfo>
+
+namespace gyre {
+namespace {
+
+/// `std::system_error` ends its message with the cause; this one lets the cure come last.
+class curable_error : public std::system_error {
+ public:
+  curable_error(std::error_code code, const std::string& message) : std::system_error(code), message_(message) {}
+  [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
+
+ private:
+  std::runtime_error message_;
+};
+
+}  // namespace
+
+timed_out::timed_out(const std::string& message)
+    : std::system_error(std::make_error_code(std::errc::timed_out)), message_(message) {}
+
+future_cancelled::future_cancelled() : std::runtime_error("the work was cancelled before it gave a result") {}
+
+broken_promise::broken_promise() : std::runtime_error("the promise was destroyed before it gave a result") {}
+
+channel_closed::channel_closed() : std::runtime_error("send on a closed channel") {}
+
+namespace detail {
+
+void throw_cancelled() { throw cancelled{}; }
+
+void throw_misuse(const char* sentence) { throw std::logic_error(sentence); }
+
+void throw_system_error(std::error_code code, const std::string& what, const std::string& cure) {
+  if (code == std::errc::timed_out) throw timed_out(what + ": " + code.message());
+  if (cure.empty()) throw std::system_error(code, what);
+  throw curable_error(code, what + ": " + code.message() + "; " + cure);
+}
+
+void throw_errno(int number, const std::string& what, const std::string& cure) {
+  throw_system_error({number, std::system_category()}, what, cure);
+}
+
+void abort_with(const std::string& sentence) noexcept {
+  log(sentence);
+  std::abort();
+}
+
+bool handling_cancelled() noexcept {
+  const std::type_info* type = abi::__cxa_current_exception_type();
+  return type != nullptr && *type == typeid(cancelled);
+}
+
+}  // namespace detail
+}  // namespace gyre

@@ -1,0 +1,254 @@
+#include <gyre/core/executor.hpp>
+
+#include <gyre/core/job.hpp>
+#include <gyre/core/log.hpp>
+#include <gyre/core/strand.hpp>
+#include "core/admission.hpp"
+#include "core/immortal.hpp"
+#include "core/inbox.hpp"
+#include "core/resume.hpp"
+#include "core/thread_context.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace gyre::detail {
+namespace {
+
+/// The most messages that a round reads before the ready queue has its turn.
+constexpr std::size_t messages_per_round = 1024;
+
+struct executor_store {
+  std::mutex mutex;
+  std::size_t made = 0;
+  std::vector<executor*> unused;
+};
+
+void open_message(executor& loop, message& letter) noexcept {
+  if (letter.function == nullptr) return letter.item().run(letter.item());
+  loop.announce(letter.site);
+  try {
+    letter.function(letter.bytes.data());
+  } catch (...) {
+    log_failure("callable submitted", letter.site, std::current_exception());
+  }
+}
+
+/// A message as work: for the ready queue, or to give back its place in a bounded queue when it starts.
+struct envelope : work, pooled {
+  envelope(const message& contents, admission* places) noexcept : work(&open), letter(contents), place_in(places) {}
+
+  static void open(work& item) noexcept {
+    const std::unique_ptr<envelope> self(static_cast<envelope*>(&item));
+    if (self->place_in != nullptr) self->place_in->give_place_back();
+    open_message(*this_thread.loop, self->letter);
+  }
+
+  message letter;
+  admission* place_in;
+};
+
+}  // namespace
+
+executor::executor(std::size_t index)
+    : inbox_(std::make_unique<inbox>(index)), admission_(std::make_unique<admission>()) {}
+
+executor::~executor() = default;
+
+std::shared_ptr<executor> executor::acquire(executor_host& host, settings chosen) {
+  executor* found = nullptr;
+  {
+    auto& store = immortal<executor_store>();
+    const std::lock_guard lock(store.mutex);
+    if (store.unused.empty()) {
+      store.unused.reserve(2 * store.made + 1);  // So that recycling cannot fail.
+      store.unused.push_back(new executor(store.made++));
+    }
+    found = store.unused.back();
+    store.unused.pop_back();
+  }
+  std::shared_ptr<executor> made(found, &recycle);
+  made->self_ = made;
+  made->host_ = &host;
+  made->name_ = std::move(chosen.name);
+  made->bounded_ = chosen.max_pending != std::numeric_limits<std::size_t>::max();
+  made->stopping_ = false;
+  made->tasks_run_.set(0);
+  made->admission_->reset(*made, chosen.max_pending, chosen.wait_when_full);
+  made->inbox_->reset(host);
+  return made;
+}
+
+void executor::recycle(executor* used) noexcept {
+  auto& store = immortal<executor_store>();
+  const std::lock_guard lock(store.mutex);
+  store.unused.push_back(used);
+}
+
+executor* executor::current() noexcept { return this_thread.loop; }
+
+loop_state executor::state() const noexcept { return inbox_->state(); }
+
+bool executor::advance(loop_state next) noexcept {
+  if (!inbox_->advance(next)) return false;
+  if (next >= loop_state::shutdown) admission_->wake_waiters();
+  return true;
+}
+
+bool executor::owned_by_this_thread() const noexcept {
+  if (this_thread.loop == this) return true;
+  for (const executor_host* each = this_thread.first_hosted; each != nullptr; each = each->next_hosted) {
+    if (&each->tasks() == this) return true;
+  }
+  return false;
+}
+
+std::uint64_t executor::refusals() const noexcept { return admission_->refusals(); }
+
+void executor::submit(work& item, terms how, const void* frame) {
+  if (!bounded_) [[likely]] {
+    if (this_thread.loop != this) {
+      if (inbox_->try_send_express(message::carrying(item, frame), loop_state::shutdown)) return;
+    } else if (state() < loop_state::shutdown) {
+      return push(item);
+    }
+  }
+  submit_slowly(message::carrying(item, frame), how);
+}
+
+void executor::submit(packed_function function, std::source_location site, word first, word second, word third) {
+  if (!bounded_ && this_thread.loop != this &&
+      inbox_->try_send_express({function, site, {first, second, third}}, loop_state::shutdown)) {
+    return;
+  }
+  submit_slowly({function, site, {first, second, third}}, prompt);
+}
+
+[[gnu::noinline]] void executor::submit_slowly(const message& letter, terms how) {
+  if (state() == loop_state::not_started) host_->start();
+  if (!bounded_ || !how.counted) return deliver(letter, how.due);
+
+  auto counted = std::make_unique<envelope>(letter, admission_.get());
+  admission_->take_place();
+  try {
+    deliver(message::carrying(*counted, nullptr), how.due);
+  } catch (...) {
+    admission_->give_place_back();
+    throw;
+  }
+  std::ignore = counted.release();
+}
+
+void executor::deliver(const message& letter, instant due) {
+  if (owned_by_this_thread()) {
+    if (state() >= loop_state::shutdown) admission_->refuse_after_shutdown();
+    push(letter.function == nullptr ? letter.item() : *new envelope(letter, nullptr));
+    if (this_thread.loop != this) inbox_->ring_if_asleep(due);
+  } else if (!inbox_->try_send_express(letter, loop_state::shutdown)) {
+    const auto outcome = inbox_->send(letter, loop_state::shutdown, due);
+    if (outcome == inbox::outcome::out_of_memory) throw std::bad_alloc();
+    if (outcome == inbox::outcome::refused) admission_->refuse_after_shutdown();
+  }
+}
+
+void executor::post(work& item, const void* frame) noexcept {
+  if (this_thread.loop == this) return push(item);
+  if (inbox_->try_send_express(message::carrying(item, frame), loop_state::terminated)) return;
+  if (!owned_by_this_thread()) {
+    send_without_fail(message::carrying(item, frame));
+    return;
+  }
+  push(item);
+  inbox_->ring_if_asleep(prompt.due);
+}
+
+bool executor::notify(packed_function function, void* subject) noexcept {
+  const message letter = message::about(function, subject);
+  return inbox_->try_send_express(letter, loop_state::terminated) || send_without_fail(letter);
+}
+
+void executor::poke() noexcept {
+  notify([](void* /*nothing*/) {}, nullptr);
+}
+
+bool executor::send_without_fail(const message& letter) noexcept {
+  while (true) {
+    const auto outcome = inbox_->send(letter, loop_state::terminated, prompt.due);
+    if (outcome != inbox::outcome::out_of_memory) return outcome == inbox::outcome::queued;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));  // The loop frees chunks as it reads.
+  }
+}
+
+bool executor::has_work() const noexcept { return !ready_.empty() || inbox_->has_messages(); }
+
+inline std::size_t executor::run_messages(std::size_t most) noexcept {
+  const std::size_t count = std::min(most, inbox_quota_);
+  inbox_quota_ -= count;
+  inbox& mail = *inbox_;
+  for (std::size_t ran = 0; ran < count; ++ran) {
+    message* letter = mail.next();
+    if (letter == nullptr) {
+      inbox_quota_ = 0;
+      return ran;
+    }
+    begin_work();
+    open_message(*this, *letter);
+  }
+  return count;
+}
+
+inline std::size_t executor::run_ready(std::size_t most) noexcept {
+  const std::size_t count = std::min(most, ready_quota_);
+  ready_quota_ -= count;
+  for (std::size_t left = count; left > 0; --left) {
+    ready_count_.subtract();
+    begin_work();
+    dispatch(ready_.pop());
+  }
+  return count;
+}
+
+// A round is what had come when it began: first the inbox, then the ready queue. Whatever it adds waits for the next,
+// so neither can starve the other.
+std::size_t executor::run(std::size_t most) noexcept {
+  std::size_t ran = 0;
+  while (ran < most) {
+    if (inbox_quota_ != 0) {
+      ran += run_messages(most - ran);
+    } else if (ready_quota_ != 0) {
+      ran += run_ready(most - ran);
+    } else {
+      ready_quota_ = ready_count_.get();
+      if (inbox_->collect(ready_quota_ == 0)) {
+        inbox_quota_ = messages_per_round;
+      } else if (ready_quota_ == 0) {
+        break;
+      }
+    }
+  }
+  return ran;
+}
+
+void executor::cancel_live_strands() noexcept {
+  stopping_ = true;
+  for (strand& each : residents_) {
+    if (!each.shielded()) each.cancel();
+  }
+  for (const absence& each : absences_) {
+    if (!each.line->shielded()) each.line->cancel();
+  }
+}
+
+void submit_job(future_state& state, work& item, terms how) {
+  try {
+    state.origin()->submit(item, how);
+  } catch (...) {
+    state.release(2);
+    throw;
+  }
+}
+
+}  // namespace gyre::detail

@@ -1,0 +1,64 @@
+#include <gyre/core/future_wait.hpp>
+
+#include <gyre/core/log.hpp>
+#include <gyre/core/strand.hpp>
+
+namespace gyre::detail {
+
+bool basic_future_wait::start(waiter who) {
+  if (state_ == nullptr) throw_misuse("this future is empty: it was moved from, or never given any work");
+  park(who);
+  if (state_->origin() == nullptr && !state_->done() &&
+      who.line().lives_on_any([this](const executor& loop) { return state_->outlasts(loop); })) {
+    throw would_deadlock(
+        "a task cannot await the end of a loop that it lives on, because that loop waits for the task; drop the "
+        "future, or await it from another loop");
+  }
+  observing_ = state_->observe(*this, &loop(), !owned_);
+  return !observing_;
+}
+
+bool basic_future_wait::skip(waiter who) {
+  if (!owned_ || state_ == nullptr || (state_->done() && who.cancel_requested())) return basic_wait::skip(who);
+  asked_to_cancel_ = true;
+  state_->cancel();
+  return start(who);
+}
+
+bool basic_future_wait::start_child(strand& child, waiter who, bool already_cancelled) noexcept {
+  state_ = &child;
+  park(who);
+  child.become_child(who);
+  observing_ = child.observe(*this, &who.loop(), false);
+  if (already_cancelled) cancel();
+  starting_child_ = true;
+  child.begin_here();
+  return !std::exchange(starting_child_, false);
+}
+
+void basic_future_wait::cancel() noexcept {
+  if (!observing_ || std::exchange(asked_to_cancel_, true)) return;
+  if (owned_) {
+    state_->cancel();
+  } else if (state_->withdraw()) {
+    finish_cancelled();
+  }
+}
+
+void basic_future_wait::on_ended() noexcept {
+  ++references_;
+  if (starting_child_) {
+    starting_child_ = false;
+  } else {
+    finish_from_afar();
+  }
+}
+
+// When loops shut down together, the news can come back from the work before this loop has cancelled the waiter.
+bool basic_future_wait::shares_the_cancellation() const noexcept {
+  return asked_to_cancel_ || loop().state() >= loop_state::shutdown;
+}
+
+std::string basic_future_wait::describe() const { return "the future from " + place_of(state_->site()); }
+
+}  // namespace gyre::detail

@@ -1,0 +1,39 @@
+#include "core/lane.hpp"
+
+#include <new>
+#include <vector>
+
+namespace gyre::detail {
+namespace {
+
+GYRE_THREAD_LOCAL bool thread_has_ended = false;
+
+struct routes_owner {
+  routes_owner() = default;
+  routes_owner(routes_owner&&) = delete;
+  ~routes_owner() {
+    own_routes = {};
+    thread_has_ended = true;
+    for (const route& each : routes) {
+      if (each.express) each.express->close();
+    }
+  }
+
+  std::vector<route> routes;
+};
+
+}  // namespace
+
+route* add_route(std::size_t index) noexcept {
+  if (thread_has_ended) return nullptr;
+  static thread_local routes_owner owner;
+  try {
+    owner.routes.resize(index + 1);
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+  own_routes = owner.routes;
+  return &own_routes[index];
+}
+
+}  // namespace gyre::detail

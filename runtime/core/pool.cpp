@@ -1,0 +1,179 @@
+// Free lists in front of the heap, one for each size class.
+//
+// A thread keeps at most two batches of a class. Beyond that, whole batches go to a depot, from which threads that
+// allocate more than they free take them, and beyond the depot's limit back to the heap.
+
+#include <gyre/core/pool.hpp>
+
+#include <gyre/core/spin_lock.hpp>
+#include "core/prefetch.hpp"
+#include "core/thread_context.hpp"
+
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <utility>
+
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define GYRE_ADDRESS_SANITIZER
+#endif
+#endif
+
+namespace gyre::detail {
+namespace {
+
+// Reused blocks would hide a use after free from the sanitizer.
+#if defined(__SANITIZE_ADDRESS__) || defined(GYRE_ADDRESS_SANITIZER)
+constexpr bool pooling = false;
+#else
+constexpr bool pooling = true;
+#endif
+
+constexpr std::size_t kibibyte = 1024;
+constexpr std::size_t depot_limit = 4 * kibibyte * kibibyte;
+
+using size_classes::class_count;
+using size_classes::size_of;
+
+constexpr std::size_t batch_length(std::size_t size_class) {
+  return std::clamp<std::size_t>(16 * kibibyte / size_of(size_class), 2, 64);
+}
+
+struct block {
+  block* next;
+  block* next_batch;
+};
+
+void free_all(block* first) noexcept {
+  while (first != nullptr) ::operator delete(std::exchange(first, first->next));
+}
+
+class depot {
+ public:
+  void put(std::size_t size_class, block* batch) noexcept {
+    {
+      const spin_guard guard(lock_);
+      if (bytes_ < depot_limit) {
+        bytes_ += batch_bytes(size_class);
+        batch->next_batch = batches_[size_class].load(std::memory_order_relaxed);
+        batches_[size_class].store(batch, std::memory_order_relaxed);
+        return;
+      }
+    }
+    free_all(batch);
+  }
+
+  block* take(std::size_t size_class) noexcept {
+    if (batches_[size_class].load(std::memory_order_relaxed) == nullptr) return nullptr;
+    const spin_guard guard(lock_);
+    block* batch = batches_[size_class].load(std::memory_order_relaxed);
+    if (batch != nullptr) {
+      bytes_ -= batch_bytes(size_class);
+      batches_[size_class].store(batch->next_batch, std::memory_order_relaxed);
+    }
+    return batch;
+  }
+
+ private:
+  static std::size_t batch_bytes(std::size_t size_class) { return size_of(size_class) * batch_length(size_class); }
+
+  spin_lock lock_;
+  std::size_t bytes_ = 0;
+  std::array<std::atomic<block*>, class_count> batches_{};  // Atomic only for the look before the lock.
+};
+
+constinit depot shared_depot;
+
+struct shelf {
+  block* first = nullptr;
+  std::size_t room = 0;  ///< How many more blocks make `first` a whole batch.
+  block* whole_batch = nullptr;
+};
+
+using shelves = std::array<shelf, class_count>;
+
+GYRE_THREAD_LOCAL shelves* own_shelves = nullptr;
+GYRE_THREAD_LOCAL bool thread_has_ended = false;
+
+class shelves_owner {
+ public:
+  shelves_owner() noexcept {
+    for (std::size_t size_class = 0; size_class < class_count; ++size_class) {
+      shelves_[size_class].room = batch_length(size_class);
+    }
+    own_shelves = &shelves_;
+  }
+  shelves_owner(shelves_owner&&) = delete;
+  ~shelves_owner() {
+    own_shelves = nullptr;
+    thread_has_ended = true;
+    for (const shelf& each : shelves_) {
+      free_all(each.first);
+      free_all(each.whole_batch);
+    }
+  }
+
+ private:
+  shelves shelves_;
+};
+
+/// Null while the thread's destructors run.
+shelf* find_shelf(std::size_t size_class) noexcept {
+  if (own_shelves == nullptr && !thread_has_ended) {
+    thread_local const auto owner = std::unique_ptr<shelves_owner>(new (std::nothrow) shelves_owner);
+  }
+  return own_shelves == nullptr ? nullptr : &(*own_shelves)[size_class];
+}
+
+void* pop(shelf& from) noexcept {
+  block* taken = from.first;
+  from.first = taken->next;
+  ++from.room;
+  if (from.first != nullptr) prefetch_for_writing(from.first);  // It may have been freed on another core.
+  return taken;
+}
+
+void push(shelf& onto, void* memory) noexcept {
+  auto* freed = static_cast<block*>(memory);
+  freed->next = std::exchange(onto.first, freed);
+  --onto.room;
+}
+
+[[gnu::noinline]] void* refill_and_allocate(std::size_t size_class) {
+  if (shelf* own = find_shelf(size_class)) {
+    own->first = own->whole_batch != nullptr ? std::exchange(own->whole_batch, nullptr) : shared_depot.take(size_class);
+    if (own->first != nullptr) {
+      own->room = 0;
+      return pop(*own);
+    }
+  }
+  return ::operator new(size_of(size_class));
+}
+
+[[gnu::noinline]] void make_room_and_free(void* memory, std::size_t size_class) noexcept {
+  shelf* own = find_shelf(size_class);
+  if (own == nullptr) return ::operator delete(memory);
+  if (own->room == 0) {
+    if (own->whole_batch != nullptr) shared_depot.put(size_class, own->whole_batch);
+    own->whole_batch = std::exchange(own->first, nullptr);
+    own->room = batch_length(size_class);
+  }
+  push(*own, memory);
+}
+
+}  // namespace
+
+void* allocate_in_class(std::size_t size_class) {
+  if (!pooling) return ::operator new(size_of(size_class));
+  if (own_shelves == nullptr || (*own_shelves)[size_class].first == nullptr) return refill_and_allocate(size_class);
+  return pop((*own_shelves)[size_class]);
+}
+
+void deallocate_in_class(void* block, std::size_t size_class) noexcept {
+  if (!pooling) return ::operator delete(block);
+  if (own_shelves == nullptr || (*own_shelves)[size_class].room == 0) return make_room_and_free(block, size_class);
+  push((*own_shelves)[size_class], block);
+}
+
+}  // namespace gyre::detail
