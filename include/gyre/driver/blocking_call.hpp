@@ -1,0 +1,23 @@
+#pragma once
+
+#include <gyre/core/list.hpp>
+
+namespace gyre::detail {
+
+/// Something for the process's pool of blocking threads to do. The list node is the pool's.
+class blocking_call : public list_node {
+ public:
+  /// Does the work, on a thread of the pool.
+  virtual void run_blocking() noexcept = 0;
+
+  /// Hands the result back, without blocking. The thread already counts as free, so that a call made in answer does
+  /// not start another. The pool does not touch the call afterwards.
+  virtual void report() noexcept = 0;
+
+ protected:
+  blocking_call() = default;
+  blocking_call(blocking_call&&) = default;
+  ~blocking_call() = default;
+};
+
+}  // namespace gyre::detail

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <gyre/core/list.hpp>
+#include <gyre/driver/blocking_call.hpp>
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <cstddef>
+#include <mutex>
+
+namespace gyre::detail {
+
+/// Threads for calls that block. One is added whenever a call finds none free, up to a limit, and one that has had
+/// nothing to do for a while ends. Calls beyond the limit wait in order.
+class blocking_pool {
+ public:
+  static blocking_pool& instance();
+
+  /// Throws: `std::system_error` if there is no thread and none can be started. The call is then not queued.
+  void submit(blocking_call& call);
+
+  /// Takes a call back, unless it has started.
+  bool withdraw(blocking_call& call) noexcept;
+
+  void set_limits(std::size_t max_threads, std::chrono::nanoseconds keep_alive);
+
+ private:
+  bool add_thread();
+  void work() noexcept;
+  bool await_call(std::unique_lock<std::mutex>& lock) noexcept;
+
+  std::mutex mutex_;
+  std::condition_variable called_;
+  list<blocking_call> calls_;
+  std::atomic<std::size_t> waiting_calls_{0};  ///< Changed under the mutex; a spinning thread looks without it.
+  std::size_t threads_ = 0;
+  std::size_t free_threads_ = 0;  ///< Starting, spinning or asleep.
+  bool one_is_spinning_ = false;
+  std::size_t max_threads_ = 64;
+  std::chrono::nanoseconds keep_alive_ = std::chrono::seconds(10);
+};
+
+}  // namespace gyre::detail

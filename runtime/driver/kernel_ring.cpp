@@ -1,0 +1,90 @@
+#include "driver/kernel_ring.hpp"
+
+#include <gyre/core/errors.hpp>
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <bit>
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+#include <thread>
+
+namespace gyre::detail {
+namespace {
+
+// From Linux 6.15, and missing from older headers. Without the flag, an idle loop shows as waiting for a disk.
+constexpr unsigned feature_no_iowait = 1U << 17;
+constexpr unsigned enter_no_iowait = 1U << 7;
+
+constexpr unsigned completions_per_entry = 8;
+
+const char* cure_for(int failure) {
+  switch (failure) {
+    case EPERM:
+    case EACCES:
+      return "a seccomp profile, such as Docker's default, or the sysctl kernel.io_uring_disabled forbids it. Allow "
+             "io_uring_setup, io_uring_enter and io_uring_register, or choose driver::epoll";
+    case ENOSYS:
+    case EINVAL: return "Gyre needs Linux 6.1 or later, built with io_uring. Upgrade it, or choose driver::epoll";
+    case ENOMEM: return "raise the limit on locked memory (ulimit -l), or choose driver::epoll";
+    case EMFILE:
+    case ENFILE: return "close some descriptors, or raise their limit (ulimit -n)";
+    default: return "choose driver::epoll";
+  }
+}
+
+}  // namespace
+
+kernel_ring::kernel_ring(unsigned entries, bool hosted) {
+  // Deferred task work runs only when this thread enters the ring, so it would not wake a host's own poll.
+  const unsigned flags = IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_TASKRUN_FLAG | IORING_SETUP_SUBMIT_ALL |
+                         IORING_SETUP_CQSIZE | (hosted ? IORING_SETUP_COOP_TASKRUN : IORING_SETUP_DEFER_TASKRUN);
+  int result = -ENOMEM;
+  // Some kernels charge rings to RLIMIT_MEMLOCK.
+  for (; result == -ENOMEM && entries > 0; entries /= 2) {
+    io_uring_params parameters{};
+    parameters.flags = flags;
+    parameters.cq_entries = entries * completions_per_entry;
+    result = io_uring_queue_init_params(entries, &ring_, &parameters);
+  }
+  if (result < 0) throw_errno(-result, "cannot create an io_uring", cure_for(-result));
+
+  if (io_uring_register_ring_fd(&ring_) == 1) enter_flags_ = IORING_ENTER_REGISTERED_RING;
+  if ((ring_.features & feature_no_iowait) != 0) wait_flags_ |= enter_no_iowait;
+}
+
+io_uring_sqe& kernel_ring::next_sqe() noexcept {
+  while (io_uring_sq_space_left(&ring_) == 0) submit_and_collect();
+  io_uring_sqe* sqe = io_uring_get_sqe(&ring_);
+  std::memset(sqe, 0, sizeof *sqe);
+  return *sqe;
+}
+
+void kernel_ring::submit_and_wait(nanoseconds timeout) noexcept {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(timeout);
+  const __kernel_timespec limit{.tv_sec = seconds.count(), .tv_nsec = (timeout - seconds).count()};
+  io_uring_getevents_arg argument{};
+  if (timeout != nanoseconds::max()) argument.ts = std::bit_cast<std::uintptr_t>(&limit);
+  enter(wait_flags_, 1, &argument);
+}
+
+// liburing's own submit functions cannot pass the flag that turns iowait off.
+void kernel_ring::enter(unsigned flags, unsigned wait_for, const io_uring_getevents_arg* argument) noexcept {
+  ring_.sq.sqe_head = ring_.sq.sqe_tail;
+  io_uring_smp_store_release(ring_.sq.ktail, ring_.sq.sqe_tail);
+  if (syscall(SYS_io_uring_enter, ring_.enter_ring_fd, io_uring_sq_ready(&ring_), wait_for, flags | enter_flags_,
+              argument, argument == nullptr ? 0 : sizeof *argument) >= 0) {
+    return;
+  }
+  // Whatever was not submitted stays queued, and the loop comes back for it.
+  const int failure = errno;
+  if (failure == EINTR || failure == ETIME || failure == EBUSY) return;
+  if (failure != EAGAIN && failure != ENOMEM) {
+    abort_with("io_uring_enter: " + std::system_category().message(failure) + "; this loop cannot go on");
+  }
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));  // The kernel is short of memory.
+}
+
+}  // namespace gyre::detail

@@ -1,0 +1,119 @@
+// Making, starting and ending a loop. Its turn is in turn.cpp.
+
+#include "loop/engine.hpp"
+
+#include "core/inbox.hpp"
+#include "loop/options.hpp"
+
+#include <algorithm>
+#include <future>
+
+namespace gyre::detail {
+namespace {
+
+cpu_set cpus_for(const loop_options& options, std::size_t index) {
+  const cpu_set allowed = cpu_set::of_this_thread();
+  if (!options.pin_to_cpu) return allowed;
+  const auto cpus = allowed.members();
+  return cpus.empty() ? allowed : cpu_set::only(cpus[index % cpus.size()]);
+}
+
+}  // namespace
+
+std::shared_ptr<engine> engine::make(const loop_options& options, const membership& place) {
+  check(options);
+  auto made = std::make_shared<engine>(options, place);
+  made->life_.enlist(made);
+  return made;
+}
+
+engine::engine(const loop_options& options, const membership& place)
+    : options_(options),
+      index_(place.index),
+      cpus_(cpus_for(options, place.index)),
+      tasks_(executor::acquire(*this, {.name = options.name,
+                                       .max_pending = options.max_pending_tasks,
+                                       .wait_when_full = options.when_full == when_full::wait})),
+      clock_(options.virtual_time ? virtual_clock::shared() : nullptr),
+      life_(*this, place.group),
+      stand_in_(*this),
+      io_ratio_(options.io_ratio),
+      driver_kind_(options.driver) {}
+
+engine::~engine() = default;
+
+void engine::start() {
+  const std::lock_guard lock(life_.transition_mutex());
+  if (tasks_->state() != loop_state::not_started) return;
+
+  // A ring belongs to the thread that makes it, so the new thread does, and this one waits to hear how that went.
+  std::promise<std::exception_ptr> opened;
+  auto news = opened.get_future();
+  std::thread started = start_thread(options_.name, [self = shared_from_this(), opened = std::move(opened)]() mutable {
+    try {
+      self->cpus_.apply();
+      self->open(false);
+    } catch (...) {
+      return opened.set_value(std::current_exception());
+    }
+    opened.set_value(nullptr);
+    self->run();
+  });
+  if (const std::exception_ptr failure = news.get()) {
+    started.join();
+    std::rethrow_exception(failure);
+  }
+  thread_ = std::move(started);
+}
+
+void engine::open(bool hosted) {
+  auto made = make_driver({.kind = options_.driver,
+                           .ring_entries = options_.ring_entries,
+                           .hosted = hosted,
+                           .in_flight = operations_in_flight_});
+  if (clock_) clock_->join(*tasks_);
+  driver_ = std::move(made);
+  driver_kind_.store(driver_->kind(), std::memory_order_relaxed);
+  hosted_ = hosted;
+  tasks_->advance(loop_state::started);
+}
+
+void engine::close() noexcept {
+  if (!hosted_) close_driver();  // A host is still watching the descriptor.
+  activity_.enter(activity::stopped, real_now());
+  life_.terminate();
+  if (clock_) clock_->leave(*tasks_);
+}
+
+void engine::join() noexcept {
+  std::unique_lock lock(life_.transition_mutex());
+  std::thread own = std::move(thread_);
+  lock.unlock();
+  if (!own.joinable()) return;
+  if (executor::current() != nullptr || own.get_id() == std::this_thread::get_id()) {
+    own.detach();
+  } else {
+    own.join();
+  }
+}
+
+bool engine::is_running() const noexcept {
+  const loop_state state = tasks_->state();
+  return state != loop_state::not_started && state != loop_state::terminated;
+}
+
+loop_stats engine::stats() noexcept {
+  const inbox::totals mail = tasks_->mailbox().count();
+  loop_stats stats{.tasks_run = tasks_->tasks_run(),
+                   .tasks_live = tasks_->tasks_live(),
+                   .tasks_pending = tasks_->tasks_ready() + mail.waiting,
+                   .timers = timers_.size(),
+                   .operations_in_flight = operations_in_flight_.get(),
+                   .rings_sent = mail.rings,
+                   .rings_skipped = mail.received - std::min(mail.rings, mail.received),
+                   .refusals = tasks_->refusals()};
+  activity_.read_into(stats);
+  return stats;
+}
+
+}  // namespace gyre::detail

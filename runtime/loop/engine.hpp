@@ -1,0 +1,128 @@
+// The loop itself: an executor, a driver and a timer wheel, and the turn that serves all three.
+//
+// Its thread shares ownership of it, so an `event_loop` can be destroyed by one of its own tasks.
+#pragma once
+
+#include <gyre/core/counter.hpp>
+#include <gyre/core/executor.hpp>
+#include <gyre/loop/event_loop.hpp>
+#include <gyre/loop/loop_options.hpp>
+#include "core/executor_host.hpp"
+#include "core/spin_policy.hpp"
+#include "core/threads.hpp"
+#include "driver/io_driver.hpp"
+#include "loop/activity.hpp"
+#include "loop/lifecycle.hpp"
+#include "loop/timer_wheel.hpp"
+#include "loop/virtual_clock.hpp"
+
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <thread>
+
+namespace gyre::detail {
+
+class engine final : public executor_host, public std::enable_shared_from_this<engine> {
+ public:
+  /// Where a loop stands among others.
+  struct membership {
+    std::shared_ptr<loop_set> group;
+    std::size_t index;
+  };
+
+  static std::shared_ptr<engine> make(const loop_options& options, const membership& place = {});
+  engine(const loop_options& options, const membership& place);
+  engine(engine&&) = delete;
+  ~engine();
+
+  static engine& of(const executor& tasks) noexcept { return static_cast<engine&>(tasks.host()); }
+
+  // For any thread.
+
+  /// Starts a thread of the loop's own.
+  void start() override;
+  void ring() noexcept override { driver_->ring(); }
+
+  /// Waits for that thread, or lets it finish by itself if the caller is a loop.
+  void join() noexcept;
+
+  [[nodiscard]] executor& tasks() const noexcept override { return *tasks_; }
+  [[nodiscard]] lifecycle& life() noexcept { return life_; }
+  [[nodiscard]] const loop_options& options() const noexcept { return options_; }
+  [[nodiscard]] std::size_t index_in_group() const noexcept { return index_; }
+  [[nodiscard]] const cpu_set& cpus() const noexcept { return cpus_; }
+  [[nodiscard]] const std::shared_ptr<virtual_clock>& clock() const noexcept { return clock_; }
+  [[nodiscard]] driver driver_kind() const noexcept { return driver_kind_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_running() const noexcept;
+  [[nodiscard]] loop_stats stats() noexcept;
+
+  /// The time on this loop's clock.
+  [[nodiscard]] instant now() const noexcept {
+    return clock_ ? clock_->now().load(std::memory_order_relaxed) : real_now();
+  }
+
+  [[nodiscard]] int io_ratio() const noexcept { return io_ratio_.load(std::memory_order_relaxed); }
+  void set_io_ratio(int percent) noexcept { io_ratio_.store(percent, std::memory_order_relaxed); }
+
+  /// What `this_loop()` gives: the user's object while there is one, and then a stand-in.
+  [[nodiscard]] event_loop& handle() const noexcept { return *handle_.load(std::memory_order_acquire); }
+  void set_handle(event_loop* user) noexcept {
+    handle_.store(user != nullptr ? user : &stand_in_, std::memory_order_release);
+  }
+
+  // For the loop's thread.
+
+  /// Makes the driver and enters `started`. Throws: why it cannot; the state then stays.
+  void open(bool hosted);
+
+  /// Takes turns and sleeps until the loop has terminated.
+  void run() noexcept;
+
+  /// Takes one turn for a host, and returns when the next is due.
+  instant poll() noexcept;
+
+  void close_driver() noexcept { driver_.reset(); }
+
+  [[nodiscard]] timer_wheel& timers() noexcept { return timers_; }
+  [[nodiscard]] io_driver& io() const noexcept { return *driver_; }
+  void add_turn_end_call(work& call) noexcept { turn_end_calls_.push(call); }
+
+ private:
+  class residence;
+
+  void take_turn() noexcept;
+  [[nodiscard]] nanoseconds time_for_tasks(nanoseconds time_for_io) const noexcept;
+  bool run_tasks(instant until) noexcept;
+  bool run_turn_end_calls() noexcept;
+  [[nodiscard]] bool has_work() noexcept;
+  bool spin() noexcept;
+  void sleep() noexcept;
+  std::optional<instant> fall_asleep() noexcept;
+  void wake_up() noexcept;
+  void close() noexcept;
+
+  const loop_options options_;
+  const std::size_t index_;
+  const cpu_set cpus_;  ///< Read when the loop is made: the thread that starts it may be pinned.
+  std::shared_ptr<executor> tasks_;
+  std::shared_ptr<virtual_clock> clock_;
+  lifecycle life_;
+  event_loop stand_in_;
+  std::atomic<event_loop*> handle_{&stand_in_};
+  std::atomic<int> io_ratio_;
+  std::atomic<driver> driver_kind_;
+  std::thread thread_;
+  std::unique_ptr<io_driver> driver_;
+  bool hosted_ = false;
+
+  alignas(128) instant real_time_;  ///< The latest reading of the steady clock.
+  std::size_t batch_size_ = 1;
+  work_queue turn_end_calls_;
+  spin_policy spinning_;
+  activity activity_;
+  counter operations_in_flight_;
+  timer_wheel timers_;
+};
+
+}  // namespace gyre::detail

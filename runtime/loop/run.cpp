@@ -1,0 +1,50 @@
+#include <gyre/loop/run.hpp>
+
+#include <gyre/core/log.hpp>
+#include "core/thread_context.hpp"
+#include "core/threads.hpp"
+#include "loop/engine.hpp"
+
+namespace gyre::detail {
+namespace {
+
+class shut_down_at_end final : public observer {
+ public:
+  explicit shut_down_at_end(engine& loop) noexcept : loop_(loop) {}
+
+ private:
+  void on_ended() noexcept override { loop_.life().begin_shutdown(); }
+
+  engine& loop_;
+};
+
+}  // namespace
+
+future_state* run_here(const loop_options& options, const unique_function<strand*(executor&)>& make) {
+  if (this_thread.loop != nullptr) {
+    throw would_deadlock("gyre::run would stop loop " + in_quotes(this_thread.loop->name()) +
+                         ", whose thread this is; use co_await instead");
+  }
+  const auto loop = engine::make(options);
+  const event_loop handle(loop);
+  strand& root = *make(loop->tasks());
+  shut_down_at_end watcher(*loop);
+  try {
+    root.observe(watcher, &loop->tasks(), false);
+    loop->open(false);
+  } catch (...) {
+    root.release(2);
+    throw;
+  }
+
+  const cpu_set callers_cpus = cpu_set::of_this_thread();
+  if (options.pin_to_cpu) loop->cpus().apply();
+  loop->tasks().push(root);
+  loop->run();
+  if (options.pin_to_cpu) callers_cpus.apply();
+
+  root.release();  // The watcher's.
+  return &root;
+}
+
+}  // namespace gyre::detail

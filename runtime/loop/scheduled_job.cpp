@@ -1,0 +1,122 @@
+#include <gyre/loop/scheduled_job.hpp>
+
+#include "core/thread_context.hpp"
+#include "loop/engine.hpp"
+#include "loop/options.hpp"
+
+#include <algorithm>
+
+namespace gyre::detail {
+
+void scheduled_job::enrol(const timetable& times) {
+  executor& loop = *origin();
+  try {
+    rule_ = times.rule;
+    if (rule_ != repeat::once)
+      period_ = checked_positive(rule_ == repeat::with_delay ? "delay" : "period", times.period);
+    deadline = after(engine::of(loop).now(), times.delay);
+    if (this_thread.loop == &loop && loop.state() == loop_state::started) return arm(loop, *this, deadline);
+    loop.submit(*this, {.due = std::min(deadline, never - nanoseconds(1)), .counted = false});
+  } catch (...) {
+    release(2);
+    throw;
+  }
+}
+
+scheduled_job* scheduled_job::owning(timer& entry) noexcept {
+  return entry.fire == &become_due ? &static_cast<scheduled_job&>(entry) : nullptr;
+}
+
+void scheduled_job::arm_first(work& self) noexcept {
+  auto& job = static_cast<scheduled_job&>(self);
+  job.arm_at(job.deadline);
+}
+
+void scheduled_job::arm_at(instant when) noexcept {
+  if (cancel_requested() || origin()->state() != loop_state::started) return end_cancelled();
+  arm(*origin(), *this, when);
+}
+
+void scheduled_job::become_due(timer& self) noexcept {
+  auto& job = static_cast<scheduled_job&>(self);
+  job.run = &run_once;
+  job.origin()->push(job);
+}
+
+void scheduled_job::run_once(work& self) noexcept {
+  auto& job = static_cast<scheduled_job&>(self);
+  if (job.cancel_requested()) return job.end_cancelled();
+  job.origin()->announce(job.site());
+  try {
+    job.running_ = job.begin_run();
+    if (job.running_ == nullptr) return job.after_run();
+    job.running_->observe(job, job.origin(), false);
+  } catch (...) {
+    return job.fail();
+  }
+  job.running_->begin_here();
+}
+
+void scheduled_job::on_ended() noexcept {
+  strand& ended = *std::exchange(running_, nullptr);
+  try {
+    if (ended.was_cancelled()) {
+      end_cancelled();
+    } else {
+      end_run(ended);
+      after_run();
+    }
+  } catch (...) {
+    fail();
+  }
+  ended.release(2);
+}
+
+void scheduled_job::after_run() noexcept {
+  switch (rule_) {
+    case repeat::once: return end();
+    case repeat::at_rate: return arm_at(after(deadline, period_));
+    case repeat::with_delay: return arm_at(after(loop_clock::now(), period_));
+    case repeat::at_rate_skipping: {
+      const instant now = loop_clock::now();
+      const instant next = after(deadline, period_);
+      return arm_at(next >= now ? next : after(now - (now - deadline) % period_, period_));
+    }
+  }
+}
+
+void scheduled_job::on_cancel() noexcept {
+  if (this_thread.loop == origin()) return cancel_here();
+  retain();
+  if (!origin()->notify(&receive_cancellation, this)) release();
+}
+
+void scheduled_job::receive_cancellation(void* address) noexcept {
+  scheduled_job& job = **static_cast<scheduled_job**>(address);
+  if (!job.done()) job.cancel_here();
+  job.release();
+}
+
+// A job that is neither armed nor running is in a queue, and looks at the request when it comes out.
+void scheduled_job::cancel_here() noexcept {
+  if (disarm(*origin(), *this)) return end_cancelled();
+  if (running_ != nullptr) running_->cancel();
+}
+
+void scheduled_job::fail() noexcept {
+  set_current_exception();
+  if (rule_ != repeat::once) log_error_now("periodic task scheduled");
+  end();
+}
+
+void scheduled_job::end_cancelled() noexcept {
+  set_cancelled();
+  end();
+}
+
+void scheduled_job::end() noexcept {
+  drop_callable();
+  complete();
+}
+
+}  // namespace gyre::detail

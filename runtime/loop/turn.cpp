@@ -1,0 +1,151 @@
+// What a loop does all day: I/O, timers, tasks, and when there is nothing left, a short spin and then sleep.
+
+#include "core/inbox.hpp"
+#include "core/thread_context.hpp"
+#include "loop/engine.hpp"
+
+#include <algorithm>
+
+namespace gyre::detail {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// The clock is read between batches of tasks, and their size adapts so that a batch takes about this long.
+constexpr nanoseconds batch_time = 10us;
+constexpr std::size_t max_batch_size = 128;
+constexpr std::size_t first_batch_size = 16;
+
+/// However `io_ratio` is set, tasks get the first of these in a turn, and I/O waits little more than the second.
+constexpr nanoseconds least_time_for_tasks = 10us;
+constexpr nanoseconds most_time_for_tasks = 250us;
+
+}  // namespace
+
+/// Makes the calling thread this loop's, for as long as it lives.
+class engine::residence {
+ public:
+  explicit residence(engine& loop) noexcept
+      : outer_loop_(std::exchange(this_thread.loop, &loop.tasks())),
+        outer_clock_(std::exchange(this_thread.virtual_now, loop.clock_ ? &loop.clock_->now() : nullptr)) {}
+  residence(residence&&) = delete;
+  ~residence() {
+    this_thread.loop = outer_loop_;
+    this_thread.virtual_now = outer_clock_;
+  }
+
+ private:
+  executor* outer_loop_;
+  const std::atomic<instant>* outer_clock_;
+};
+
+void engine::run() noexcept {
+  const residence here(*this);
+  wake_up();
+  while (true) {
+    take_turn();
+    if (has_work()) continue;
+    if (life_.try_finish()) return close();
+    if (!spin()) sleep();
+  }
+}
+
+instant engine::poll() noexcept {
+  const residence here(*this);
+  wake_up();
+  take_turn();
+  driver_->poll();
+  if (!has_work()) {
+    if (life_.try_finish()) {
+      close();
+      return never;
+    }
+    if (const auto deadline = fall_asleep()) return clock_ ? never : *deadline;
+  }
+  activity_.enter(activity::idle, real_now());
+  driver_->ring();
+  return never;
+}
+
+void engine::take_turn() noexcept {
+  const instant start = real_time_;
+  if (driver_->poll()) real_time_ = real_now();
+  const nanoseconds share = time_for_tasks(real_time_ - start);
+
+  timers_.expire(clock_ ? now() : real_time_);
+  const bool ran_tasks = run_tasks(real_time_ + share);
+  const bool ran_calls = run_turn_end_calls();
+  life_.follow(ran_tasks || ran_calls);
+}
+
+nanoseconds engine::time_for_tasks(nanoseconds time_for_io) const noexcept {
+  if (time_for_io == 0ns) return least_time_for_tasks;
+  const int ratio = io_ratio();
+  return std::clamp(time_for_io * (100 - ratio) / ratio, least_time_for_tasks, most_time_for_tasks + 4 * time_for_io);
+}
+
+bool engine::run_tasks(instant until) noexcept {
+  for (bool ran_any = false;; ran_any = true) {
+    const std::size_t ran = tasks_->run(batch_size_);
+    const instant start = std::exchange(real_time_, real_now());
+    const bool emptied = ran < batch_size_;
+    if (real_time_ - start > batch_time) {
+      batch_size_ = std::max<std::size_t>(1, ran * batch_time / (real_time_ - start));
+    } else {
+      batch_size_ = emptied ? std::min(batch_size_, first_batch_size) : std::min(2 * batch_size_, max_batch_size);
+    }
+    if (emptied || real_time_ >= until) return ran_any || ran != 0;
+  }
+}
+
+bool engine::run_turn_end_calls() noexcept {
+  if (turn_end_calls_.empty()) return false;
+  work_queue calls;  // Those that these add wait for the next turn.
+  while (!turn_end_calls_.empty()) calls.push(turn_end_calls_.pop());
+  while (!calls.empty()) tasks_->run_now(calls.pop());
+  real_time_ = real_now();
+  return true;
+}
+
+bool engine::has_work() noexcept { return tasks_->has_work() || !turn_end_calls_.empty() || driver_->has_events(); }
+
+bool engine::spin() noexcept {
+  const nanoseconds length = std::min(options_.spin, timers_.next_deadline() - real_time_);
+  if (clock_ || length <= 0ns) return false;
+  activity_.enter(activity::spinning, real_time_);
+  const inbox& mail = tasks_->mailbox();
+  const bool found_work = spinning_.spin_until(length, [&] { return mail.has_messages() || driver_->has_events(); });
+  real_time_ = real_now();
+  activity_.enter(activity::busy, real_time_);
+  return found_work;
+}
+
+void engine::sleep() noexcept {
+  const instant due = std::min(timers_.next_deadline(), life_.next_deadline());
+  if (due > (clock_ ? now() : real_time_)) {
+    if (const auto deadline = fall_asleep()) {
+      driver_->wait(clock_ || *deadline == never ? nanoseconds::max() : std::max(*deadline - real_now(), 0ns));
+    }
+  }
+  wake_up();
+}
+
+std::optional<instant> engine::fall_asleep() noexcept {
+  const instant deadline = std::min(timers_.next_deadline(), life_.next_deadline());
+  // A timer from another thread need not wake the loop before then, unless the loop has to deal with it at once.
+  const bool wants_every_timer = clock_ || tasks_->state() != loop_state::started;
+  const auto sleep = tasks_->mailbox().try_sleep(wants_every_timer ? never : deadline);
+  if (!sleep) return std::nullopt;
+  activity_.enter(activity::idle, real_time_);
+  life_.note_sleep(*sleep);
+  if (clock_) clock_->report_sleep(*tasks_, *sleep, deadline);
+  return deadline;
+}
+
+void engine::wake_up() noexcept {
+  tasks_->mailbox().wake_up();
+  real_time_ = real_now();
+  activity_.enter(activity::busy, real_time_);
+}
+
+}  // namespace gyre::detail
