@@ -1,0 +1,90 @@
+#pragma once
+
+#include <gyre/core/as_wait.hpp>
+#include <gyre/core/call.hpp>
+#include <gyre/core/compiler_faults.hpp>
+#include <gyre/core/log.hpp>
+#include <gyre/core/task.hpp>
+
+#include <exception>
+#include <optional>
+#include <source_location>
+#include <utility>
+
+namespace gyre {
+namespace detail {
+
+template <class Inner>
+class [[nodiscard]] shield_wait final : public wrapping_wait<Inner> {
+ public:
+  explicit shield_wait(Inner&& child) : wrapping_wait<Inner>(std::move(child)) {}
+
+  bool start(waiter who) { return this->inner().start(who.shielding()); }
+  bool skip(waiter who) { return start(who); }
+  void cancel() noexcept override {}
+};
+
+}  // namespace detail
+
+/// Runs `awaitable` to its end whether or not the caller is cancelled, by a loop's shutdown included.
+/// A timeout inside the shield still works, and is the way to bound it.
+///
+/// Cancellation: has no effect here. It stays in force, so the caller's next wait throws.
+template <detail::awaitable A>
+auto shield(A&& awaitable) {
+  return detail::shield_wait<detail::wait_for_type<A>>(detail::as_wait(std::forward<A>(awaitable)));
+}
+
+namespace detail {
+
+template <class T, class CleanUp>
+task<T> run_then_clean_up(task<T> body, CleanUp clean_up, std::source_location site) {
+  std::optional<non_void<T>> value;
+  std::exception_ptr failure;
+  try {
+    if constexpr (std::is_void_v<T>) {
+      co_await body;
+    } else {
+      value.emplace(co_await body);
+    }
+  } catch (...) {
+    failure = std::current_exception();
+  }
+
+  try {
+    if constexpr (awaitable<CleanUp>) {
+      co_await shield(std::move(clean_up));
+    } else if constexpr (awaitable<std::invoke_result_t<CleanUp&>>) {
+      co_await shield(clean_up());
+    } else {
+      clean_up();
+    }
+  } catch (...) {
+    if (!failure) throw;
+    log_failure("clean-up given to finally", site, std::current_exception());
+  }
+
+  if (failure) std::rethrow_exception(failure);
+  if constexpr (!std::is_void_v<T>) co_return std::move(value.value());
+}
+
+}  // namespace detail
+
+/// Awaits `body`, and then `clean_up` behind a `shield`, however the body ended. Gives what the body gave.
+///
+/// `clean_up` is an awaitable, or a callable that may return one. Its failure is thrown if the body succeeded, and
+/// logged otherwise.
+/// Cancellation: reaches the body only.
+template <detail::awaitable A, class CleanUp>
+task<detail::awaited<A>> finally(A&& body, CleanUp&& clean_up, detail::call_site site = {}) {
+  detail::refuse_fragile_callable<detail::fragile<CleanUp>>();
+  if constexpr (detail::awaitable<CleanUp>) {
+    return detail::run_then_clean_up(detail::as_task(std::forward<A>(body)),
+                                     detail::as_task(std::forward<CleanUp>(clean_up)), site.value);
+  } else {
+    return detail::run_then_clean_up(detail::as_task(std::forward<A>(body)), std::forward<CleanUp>(clean_up),
+                                     site.value);
+  }
+}
+
+}  // namespace gyre

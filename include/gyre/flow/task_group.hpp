@@ -1,0 +1,42 @@
+#pragma once
+
+#include <gyre/flow/child_set.hpp>
+#include <gyre/flow/spawner.hpp>
+
+#include <cstddef>
+#include <memory>
+
+namespace gyre {
+
+/// The tasks of an object, such as a pool or a service, that starts them over its lifetime.
+///
+/// Like a detached `spawn`, they inherit nothing from the task that starts them, and count towards `max_pending_tasks`.
+/// Declare the group after the members that its tasks use, and `co_await join()` before destroying it on a loop.
+class task_group final : public detail::spawner {
+ public:
+  explicit task_group(on_failure policy = on_failure::log);
+  task_group(task_group&&) = delete;
+
+  /// Cancels the tasks that are left. A plain thread then waits for them. A loop cannot, so it logs the misuse.
+  ~task_group();
+
+  /// Cancels every task, and those that are spawned before the next `join` ends.
+  void cancel() noexcept { children_->cancel(); }
+
+  /// Waits until no task is left. The group can then be used again.
+  ///
+  /// Cancellation: cancels the tasks and waits for them.
+  /// Throws: with `on_failure::cancel_siblings`, the first failure.
+  detail::children_wait join() noexcept { return detail::children_wait(children_.get()); }
+
+  /// The tasks that have not ended.
+  [[nodiscard]] std::size_t size() const noexcept { return children_->size(); }
+
+  // Gyre's own.
+  void launch(detail::strand& child) override;
+
+ private:
+  std::unique_ptr<detail::child_set> children_;
+};
+
+}  // namespace gyre

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <gyre/core/block_on.hpp>
+#include <gyre/core/result.hpp>
+#include <gyre/sync/channel_state.hpp>
+
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <utility>
+
+namespace gyre {
+
+/// A bounded queue between tasks on any loops, and plain threads. Senders and receivers are each served in the order
+/// they came, and a waiter resumes on its own loop.
+///
+/// Copies are handles to the same channel. Only `close` closes it.
+template <class T>
+class channel {
+  using state = detail::channel_state<T>;
+  using guard = detail::biased_lock::guard;
+
+ public:
+  /// With a `capacity` of zero, each send waits for a receiver. Memory is taken as values come, not up front.
+  explicit channel(std::size_t capacity) : state_(std::make_shared<state>(capacity)) {}
+  channel(const channel&) = default;  // There is no move, so no handle is ever empty.
+  channel& operator=(const channel&) = default;
+  ~channel() = default;
+
+  /// Waits for room, and moves `value` in. It is moved from only on success, so it must last until the wait ends.
+  ///
+  /// Cancellation: safe. Either the value was sent and the wait returns, or the caller still has it.
+  /// Throws: `channel_closed`.
+  detail::send_wait<T> send(T&& value) const noexcept { return {*state_, value}; }
+
+  /// The same with a copy.
+  detail::send_wait<T> send(const T& value) const { return emplace(value); }
+
+  /// The same with a value made from `args`, which the wait owns.
+  template <class... Args>
+  detail::send_wait<T> emplace(Args&&... args) const {
+    return {*state_, std::in_place, std::forward<Args>(args)...};
+  }
+
+  /// Waits for a value. The `std::optional` is empty once the channel is closed and drained.
+  ///
+  /// Cancellation: safe. Either a value was taken and is returned, or none was.
+  detail::receive_wait<T> receive() const noexcept { return detail::receive_wait<T>(*state_); }
+
+  /// Fails with `channel_errc::full` or `closed`, and then leaves `value` alone.
+  result<> try_send(T&& value) const {
+    detail::wake_list woken;
+    const guard locked(state_->lock);
+    const channel_errc outcome = state_->put(value, woken);
+    return outcome == detail::succeeded ? result<>() : result<>::failure(outcome);
+  }
+  result<> try_send(const T& value) const { return try_send(T(value)); }
+
+  /// Fails with `channel_errc::empty`, or with `closed` once the channel is also drained.
+  [[nodiscard]] result<T> try_receive() const {
+    std::optional<T> value;
+    detail::wake_list woken;
+    const guard locked(state_->lock);
+    const channel_errc outcome = state_->get(value, woken);
+    return value ? result<T>(std::move(*value)) : result<T>::failure(outcome);
+  }
+
+  /// `send` and `receive` for a plain thread, which they block. Throws: `would_deadlock` on a loop's thread.
+  void blocking_send(T&& value) const { detail::block_on("blocking_send", send(std::move(value))); }
+  void blocking_send(const T& value) const { detail::block_on("blocking_send", send(value)); }
+  [[nodiscard]] std::optional<T> blocking_receive() const { return detail::block_on("blocking_receive", receive()); }
+
+  /// Fails waiting and later sends. Values that are in the channel can still be received.
+  void close() const noexcept {
+    detail::wake_list woken;
+    const guard locked(state_->lock);
+    state_->close(woken);
+  }
+
+  [[nodiscard]] bool closed() const noexcept {
+    const guard locked(state_->lock);
+    return state_->closed;
+  }
+
+  [[nodiscard]] std::size_t size() const noexcept {
+    const guard locked(state_->lock);
+    return state_->values.size();
+  }
+
+  [[nodiscard]] std::size_t capacity() const noexcept { return state_->capacity; }
+
+ private:
+  std::shared_ptr<state> state_;
+};
+
+}  // namespace gyre

@@ -1,0 +1,173 @@
+#include <gyre/flow/child_set.hpp>
+
+#include <gyre/core/log.hpp>
+
+#include <tuple>
+
+namespace gyre::detail {
+
+class child_set::member final : public observer, public list_node, public pooled {
+ public:
+  member(child_set& set, strand& child) noexcept : set_(set), child_(child) {}
+
+  [[nodiscard]] strand& child() const noexcept { return child_; }
+
+  /// Leaves the set, and gives up its two references.
+  void on_ended() noexcept override {
+    set_.note_failure(child_);
+    strand& ended = child_;
+    set_.remove(this);
+    ended.release(2);
+    delete this;
+  }
+
+ private:
+  child_set& set_;
+  strand& child_;
+};
+
+child_set::~child_set() {
+  if (failure_) log_failure("task spawned", failure_site_, failure_);
+}
+
+child_set::member& child_set::add(strand& child) {
+  member* added = nullptr;
+  try {
+    added = new member(*this, child);
+  } catch (...) {
+    child.release(2);
+    throw;
+  }
+  child.observe(*added, child.origin(), false);  // No other thread knows of the child yet.
+  bool cancel_it = false;
+  {
+    const spin_guard guard(lock_);
+    ++size_;
+    cancel_it = cancelling_;
+    if (!cancelling_) members_.push_back(*added);
+  }
+  if (cancel_it) child.cancel();
+  return *added;
+}
+
+void child_set::adopt(strand& child) {
+  add(child);
+  child.retain();
+}
+
+void child_set::launch(strand& child, terms how) {
+  member& added = add(child);
+  executor& loop = *child.origin();
+  if (!how.counted && executor::current() == &loop) return loop.push(child);
+  try {
+    loop.submit(child, how);
+  } catch (...) {
+    added.on_ended();
+    throw;
+  }
+}
+
+// Cancelling can run users' code, so it is done without the lock, one child at a time.
+void child_set::cancel(children_wait* from) noexcept {
+  {
+    const spin_guard guard(lock_);
+    if (from != nullptr) {
+      if (!from->waiting_.load(std::memory_order_relaxed)) return;
+      from->mark_cancelled();
+    }
+    cancelling_ = true;
+    if (members_.empty()) return;
+    ++size_;  // Keeps the waiters, and so the set, from going away meanwhile.
+  }
+  while (strand* child = next_to_cancel()) {
+    child->cancel();
+    child->release();
+  }
+  remove(nullptr);
+}
+
+strand* child_set::next_to_cancel() noexcept {
+  const spin_guard guard(lock_);
+  if (members_.empty()) return nullptr;
+  strand& child = members_.pop_front().child();
+  child.retain();
+  return &child;
+}
+
+std::size_t child_set::size() noexcept {
+  const spin_guard guard(lock_);
+  return size_;
+}
+
+void child_set::orphan(std::unique_ptr<child_set> set) noexcept {
+  const spin_guard guard(set->lock_);
+  set->orphaned_ = true;
+  if (set->size_ != 0) std::ignore = set.release();
+}
+
+void child_set::note_failure(strand& child) noexcept {
+  std::exception_ptr failure = child.take_error();
+  if (!failure) return;
+  if (policy_ == on_failure::cancel_siblings) {
+    {
+      const spin_guard guard(lock_);
+      if (!failure_) {
+        failure_.swap(failure);
+        failure_site_ = child.site();
+      }
+    }
+    cancel();
+  }
+  if (failure) log_failure("task spawned", child.site(), failure);
+}
+
+void child_set::remove(member* leaving) noexcept {
+  list<children_wait> woken;
+  bool last_owner = false;
+  {
+    const spin_guard guard(lock_);
+    if (leaving != nullptr && leaving->linked()) leaving->unlink();
+    if (--size_ != 0) return;
+    for (children_wait& each : waiters_) each.see_empty();
+    woken.splice(waiters_);
+    last_owner = orphaned_;
+  }
+  while (!woken.empty()) woken.pop_front().finish_from_afar();
+  if (last_owner) delete this;
+}
+
+bool children_wait::start(waiter who) noexcept {
+  const spin_guard guard(children_->lock_);
+  if (children_->size_ == 0) {
+    see_empty();
+    return true;
+  }
+  park(who);
+  waiting_.store(true, std::memory_order_relaxed);
+  children_->waiters_.push_back(*this);
+  return false;
+}
+
+bool children_wait::skip(waiter who) noexcept {
+  mark_cancelled();
+  children_->cancel();
+  return start(who);
+}
+
+void children_wait::see_empty() noexcept {
+  waiting_.store(false, std::memory_order_relaxed);
+  failure_ = std::exchange(children_->failure_, nullptr);
+  children_->cancelling_ = false;
+}
+
+void children_wait::cancel() noexcept {
+  if (waiting_.load(std::memory_order_relaxed) && !basic_wait::cancelled()) children_->cancel(this);
+}
+
+void children_wait::take() {
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+std::string children_wait::describe() const { return "its children to end"; }
+
+}  // namespace gyre::detail

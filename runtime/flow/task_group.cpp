@@ -1,0 +1,30 @@
+#include <gyre/flow/task_group.hpp>
+
+#include <gyre/core/block_on.hpp>
+#include <gyre/core/log.hpp>
+#include "core/thread_context.hpp"
+
+namespace gyre {
+
+task_group::task_group(on_failure policy) : children_(std::make_unique<detail::child_set>(policy)) {}
+
+task_group::~task_group() {
+  if (size() == 0) return;
+  cancel();
+  if (detail::this_thread.loop != nullptr || detail::this_thread.first_hosted != nullptr) {
+    detail::log(
+        "a task_group was destroyed on a loop's thread while it had tasks. They are cancelled, but outlive it; "
+        "co_await join() first");
+    detail::child_set::orphan(std::move(children_));
+    return;
+  }
+  try {
+    detail::block_on("~task_group", join());
+  } catch (...) {
+    detail::log_failure("task of a task_group, spawned", {}, std::current_exception());
+  }
+}
+
+void task_group::launch(detail::strand& child) { children_->launch(child, detail::prompt); }
+
+}  // namespace gyre

@@ -1,0 +1,23 @@
+#include <gyre/sync/channel_state.hpp>
+
+namespace gyre {
+namespace {
+
+class channel_category final : public std::error_category {
+ public:
+  [[nodiscard]] const char* name() const noexcept override { return "gyre.channel"; }
+
+  [[nodiscard]] std::string message(int reason) const override {
+    if (reason == static_cast<int>(channel_errc::full)) return "the channel is full";
+    return reason == static_cast<int>(channel_errc::empty) ? "the channel is empty" : "the channel is closed";
+  }
+};
+
+}  // namespace
+
+std::error_code make_error_code(channel_errc reason) noexcept {
+  static const channel_category category;
+  return {static_cast<int>(reason), category};
+}
+
+}  // namespace gyre
