@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace gyre {
+namespace detail {
+
+template <class R>
+using element_of = typename decltype(std::span(std::declval<R&>()))::element_type;
+
+template <class R>
+concept byte_range = sizeof(element_of<R>) == 1 && std::is_trivially_copyable_v<element_of<R>>;
+
+}  // namespace detail
+
+/// A parameter for bytes to write: any contiguous range of `std::byte`, `char` or the like, or a C string.
+/// It refers to them, so they must last until the operation ends.
+class const_bytes : public std::span<const std::byte> {
+ public:
+  const_bytes() = default;
+
+  template <detail::byte_range R>
+  const_bytes(const R& range) noexcept : span(std::as_bytes(std::span(range))) {}
+
+  /// Without the final zero.
+  const_bytes(const char* text) noexcept : const_bytes(std::string_view(text)) {}
+};
+
+/// A parameter for a buffer to read into: any contiguous, writable range of `std::byte`, `char` or the like.
+class mutable_bytes : public std::span<std::byte> {
+ public:
+  mutable_bytes() = default;
+
+  template <detail::byte_range R>
+    requires(!std::is_const_v<detail::element_of<R>> && !std::is_same_v<std::remove_cvref_t<R>, mutable_bytes>)
+  mutable_bytes(R&& range) noexcept : span(std::as_writable_bytes(std::span(range))) {}
+};
+
+/// The same bytes, as text.
+inline std::string_view as_text(const_bytes bytes) noexcept {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+}  // namespace gyre

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <utility>
+
+namespace gyre::detail {
+
+class descriptor;
+
+/// The base of every class that owns a descriptor.
+///
+/// It belongs to a loop only while it has an operation in flight, so moving it into a task on another loop hands it
+/// over. One read and one write may be in flight at once, on one loop.
+class handle {
+ public:
+  /// Never blocks, and may be called from any thread. Operations in flight end with their result or with
+  /// `operation_canceled`, later ones fail with `bad_file_descriptor`, and the descriptor closes after the last.
+  void close() noexcept;
+
+  [[nodiscard]] bool is_open() const noexcept;
+
+  /// The descriptor, or -1 once closed. It is non-blocking, and stays Gyre's.
+  [[nodiscard]] int native_handle() const noexcept;
+
+ protected:
+  handle() = default;
+  explicit handle(std::shared_ptr<descriptor> opened) noexcept : descriptor_(std::move(opened)) {}
+  handle(handle&&) = default;
+  handle& operator=(handle&& other) noexcept;
+  ~handle() { close(); }
+
+  /// Null if this was moved from, or never opened.
+  [[nodiscard]] const std::shared_ptr<descriptor>& shared_descriptor() const noexcept { return descriptor_; }
+
+ private:
+  std::shared_ptr<descriptor> descriptor_;
+};
+
+}  // namespace gyre::detail

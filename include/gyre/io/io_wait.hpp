@@ -1,0 +1,118 @@
+// Waits for the kernel.
+//
+// Each ends only on its own completion, whatever asked it to stop, so the kernel has always let go of its buffers and a
+// result that raced with cancellation is still given.
+#pragma once
+
+#include <gyre/core/basic_wait.hpp>
+#include <gyre/driver/operation.hpp>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <system_error>
+
+namespace gyre::detail {
+
+class descriptor;
+
+/// One request, or several in a row. A derived class describes it in `prepare`.
+class io_wait : public basic_wait, protected operation {
+ public:
+  /// Throws: `std::logic_error` on a blocking-queue loop.
+  bool start(waiter who);
+  void cancel() noexcept final;
+  [[nodiscard]] std::string describe() const final { return action(); }
+
+  [[nodiscard]] std::error_code error() const noexcept {
+    return result_ < 0 ? std::error_code(-result_, std::system_category()) : std::error_code();
+  }
+
+ protected:
+  io_wait() = default;
+  io_wait(io_wait&&) = default;
+  ~io_wait() = default;
+
+  /// The operation and its subject, such as `read from 127.0.0.1:80`, for errors and dumps.
+  [[nodiscard]] virtual std::string action() const = 0;
+
+  /// Takes the kernel's answer to one request. True if another is needed.
+  virtual bool needs_more(int /*result*/) noexcept { return false; }
+
+  /// Called once a wait that was submitted has its result, before the waiter is queued.
+  virtual void on_finished() noexcept {}
+
+  static void require_io(waiter who);
+  void submit(waiter who) noexcept;
+
+  /// Ends the wait early, as `operation_canceled` unless it is also cancelled.
+  void interrupt() noexcept;
+
+  /// For `start`: ends the wait before it is submitted, with a count or a negated `errno`. Returns true.
+  bool end_with(int result) noexcept {
+    result_ = result;
+    return true;
+  }
+
+  [[nodiscard]] int raw_result() const noexcept { return result_; }
+
+  /// The kernel's last answer. Throws: `std::system_error` if it is a failure.
+  [[nodiscard]] int checked_result() const {
+    if (result_ < 0) throw_error();
+    return result_;
+  }
+  [[noreturn]] virtual void throw_error() const;
+
+  void complete(int result, std::uint32_t flags) noexcept override;
+
+ private:
+  int result_ = 0;
+  bool in_flight_ = false;
+  bool interrupted_ = false;
+  bool cancel_requested_ = false;
+};
+
+/// Which of a descriptor's two places an operation takes.
+enum class direction : std::uint8_t { reading, writing };
+
+/// A request on a descriptor that Gyre owns, which stays open until the request has ended.
+class descriptor_wait : public io_wait {
+ public:
+  /// Throws: `std::logic_error` if another operation has the same direction, or is on another loop.
+  bool start(waiter who);
+
+ protected:
+  descriptor_wait(std::shared_ptr<descriptor> target, direction way) noexcept : target_(std::move(target)), way_(way) {}
+  descriptor_wait(descriptor_wait&&) = default;
+  ~descriptor_wait() = default;
+
+  /// Describes the request on `fd`.
+  virtual void prepare_on(int fd, io_uring_sqe& sqe) noexcept = 0;
+
+  /// Takes the kernel's answer to one request, unless that only says to try again. True if another is needed.
+  virtual bool advance(int /*result*/) noexcept { return false; }
+
+  [[nodiscard]] const std::shared_ptr<descriptor>& target() const noexcept { return target_; }
+  void set_target(std::shared_ptr<descriptor> made) noexcept { target_ = std::move(made); }
+
+  void prepare_readiness(io_uring_sqe& sqe) const noexcept;
+
+  /// `verb` and the descriptor's name.
+  [[nodiscard]] std::string action_of(const char* verb) const;
+
+  void on_finished() noexcept override;
+  [[noreturn]] void throw_error() const override;
+
+ private:
+  friend class descriptor;
+
+  void prepare(io_uring_sqe& sqe) noexcept final;
+  bool needs_more(int result) noexcept final;
+  [[nodiscard]] std::uint64_t file_identity() const noexcept final;
+
+  std::shared_ptr<descriptor> target_;
+  direction way_;
+  bool awaiting_readiness_ = false;
+};
+
+}  // namespace gyre::detail

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <gyre/core/call.hpp>
+#include <gyre/core/compiler_faults.hpp>
+#include <gyre/core/task.hpp>
+#include <gyre/core/unique_function.hpp>
+#include <gyre/loop/work_target.hpp>
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <source_location>
+#include <type_traits>
+#include <utility>
+
+namespace gyre {
+
+/// What a `serve` has done so far. Any thread may read it.
+struct serve_stats {
+  std::atomic<std::uint64_t> accepted{0};
+  std::atomic<std::uint64_t> active{0};
+  std::atomic<std::uint64_t> peer_errors{0};  ///< Handlers that ended with a reset or a timeout, which are not logged.
+  std::atomic<std::uint64_t> failures{0};     ///< Handlers that ended with any other exception.
+};
+
+struct serve_options {
+  /// With this many handlers running, further connections wait in the kernel's backlog.
+  std::size_t max_connections = 100'000;
+
+  /// Where to count, if anywhere. It must outlive the `serve`.
+  serve_stats* stats = nullptr;
+};
+
+namespace detail {
+
+/// A listener and its handler, with their types erased.
+class service {
+ public:
+  /// Calls the handler with a connection that it owns.
+  using connection = unique_function<task<>()>;
+
+  service() = default;
+  service(service&&) = delete;
+  virtual ~service() = default;
+
+  virtual task<connection> accept() = 0;
+  virtual void close() noexcept = 0;
+};
+
+template <class Listener, class Handler>
+class service_of final : public service {
+ public:
+  service_of(Listener listener, Handler handler) : listener_(std::move(listener)), handler_(std::move(handler)) {}
+
+ private:
+  task<connection> accept() override { co_return bind(co_await listener_.accept()); }
+  void close() noexcept override { listener_.close(); }
+
+  template <class Stream>
+  connection bind(Stream accepted) {
+    using argument = std::conditional_t<std::is_invocable_v<Handler&, Stream>, Stream&&, Stream&>;
+    static_assert(std::is_invocable_r_v<task<>, Handler&, argument>,
+                  "the handler of serve must take the accepted stream and return gyre::task<>");
+    return [this, peer = std::move(accepted)]() mutable -> task<> { return handler_(static_cast<argument>(peer)); };
+  }
+
+  Listener listener_;
+  Handler handler_;
+};
+
+/// Null `workers` means the loop that the task runs on.
+task<> run_service(std::unique_ptr<service> served, work_target* workers, serve_options options,
+                   std::source_location site);
+
+template <class Listener, class Handler>
+std::unique_ptr<service> make_service(Listener listener, Handler&& handler) {
+  refuse_fragile_callable<fragile<Handler>>();
+  return std::make_unique<service_of<Listener, std::decay_t<Handler>>>(std::move(listener),
+                                                                       std::forward<Handler>(handler));
+}
+
+}  // namespace detail
+
+/// Accepts connections, and runs `handler(stream)` for each on `workers`, which is a loop or a group.
+///
+/// All connections share the one handler, so on a group it is called from several threads. A handler's failure is
+/// logged, or only counted if it is the peer's reset or a timeout, and serving goes on. When descriptors run out,
+/// accepting pauses and then resumes. When the caller's loop or the workers begin to shut down, the listener is closed
+/// and the task returns once the handlers have.
+///
+/// Cancellation: closes the listener, cancels the handlers and waits for them.
+template <class Listener, class Handler>
+task<> serve(Listener listener, work_target& workers, Handler&& handler, serve_options options = {},
+             detail::call_site site = {}) {
+  return detail::run_service(detail::make_service(std::move(listener), std::forward<Handler>(handler)), &workers,
+                             options, site.value);
+}
+
+/// The same, with the handlers on the caller's loop.
+template <class Listener, class Handler>
+  requires(!std::is_convertible_v<Handler, const work_target&>)
+task<> serve(Listener listener, Handler&& handler, serve_options options = {}, detail::call_site site = {}) {
+  return detail::run_service(detail::make_service(std::move(listener), std::forward<Handler>(handler)), nullptr,
+                             options, site.value);
+}
+
+}  // namespace gyre

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <gyre/io/bytes.hpp>
+#include <gyre/io/handle.hpp>
+#include <gyre/io/stream_waits.hpp>
+
+#include <memory>
+#include <utility>
+
+namespace gyre::detail {
+
+/// The calls of a connected stream socket. Each wait throws `std::system_error` on failure.
+class stream_socket : public handle {
+ public:
+  /// Reads what has arrived, at most `buffer.size()` bytes. Gives 0 once the peer has finished sending.
+  ///
+  /// Cancellation: safe. Bytes already taken from the socket are returned; otherwise none are consumed.
+  read_wait read_some(mutable_bytes buffer) noexcept { return {shared_descriptor(), buffer}; }
+
+  /// Writes as much as the socket takes, once it takes any, and gives the count.
+  ///
+  /// Cancellation: safe. Bytes already written are counted; otherwise none are written.
+  write_some_wait write_some(const_bytes bytes) noexcept { return {shared_descriptor(), bytes}; }
+
+  /// Writes all the bytes.
+  ///
+  /// Cancellation: an unknown part may have been sent, so every later write fails with `broken_pipe`.
+  write_all_wait write_all(const_bytes bytes) noexcept { return {shared_descriptor(), bytes}; }
+
+  /// Waits until a read would not have to, so that an idle connection needs no buffer. It counts as a read.
+  ///
+  /// Cancellation: safe; it consumes nothing.
+  readiness_wait readable() noexcept { return {shared_descriptor(), direction::reading}; }
+
+  /// Tells the peer that nothing more will be sent. Reading goes on. It counts as a write.
+  ///
+  /// Cancellation: either it has happened and the wait returns, or it has not.
+  shutdown_write_wait shutdown_write() noexcept { return shutdown_write_wait(shared_descriptor()); }
+
+ protected:
+  stream_socket() = default;
+  explicit stream_socket(std::shared_ptr<descriptor> connected) noexcept : handle(std::move(connected)) {}
+};
+
+}  // namespace gyre::detail

@@ -1,0 +1,118 @@
+#include "io/descriptor.hpp"
+
+#include <gyre/io/handle.hpp>
+
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cerrno>
+#include <stdexcept>
+
+namespace gyre::detail {
+namespace {
+
+std::atomic<std::uint64_t> next_identity{1};
+
+}  // namespace
+
+std::shared_ptr<descriptor> descriptor::make(unique_fd fd, label name) {
+  return std::make_shared<descriptor>(std::move(fd), std::move(name));
+}
+
+descriptor::descriptor(unique_fd fd, label name) noexcept
+    : identity_(next_identity.fetch_add(1, std::memory_order_relaxed)), label_(std::move(name)), fd_(std::move(fd)) {}
+
+int descriptor::fd_if_open() noexcept {
+  const spin_guard guard(lock_);
+  return closed_ ? -1 : fd_.get();
+}
+
+std::string descriptor::name() const {
+  const auto* address = std::get_if<endpoint>(&label_);
+  return address != nullptr ? address->to_string() : std::get<std::string>(label_);
+}
+
+int descriptor::enter(descriptor_wait& request, direction way, executor& loop) {
+  bool place_is_taken = false;
+  {
+    const spin_guard guard(lock_);
+    if (closed_) return EBADF;
+    if (way == direction::writing && output_torn_) return EPIPE;
+    descriptor_wait*& place = operations_[static_cast<std::size_t>(way)];
+    place_is_taken = place != nullptr;
+    if (!place_is_taken && (!in_use() || loop_ == &loop)) {
+      place = &request;
+      loop_ = &loop;
+      return 0;
+    }
+  }
+  throw std::logic_error(place_is_taken ? fmt::format("two {}s at once on {}; await one before starting the other",
+                                                      way == direction::reading ? "read" : "write", name())
+                                        : fmt::format("a read and a write on {} from two loops at once; keep both on "
+                                                      "one loop",
+                                                      name()));
+}
+
+void descriptor::leave(direction way) noexcept {
+  unique_fd closing;
+  const spin_guard guard(lock_);
+  operations_[static_cast<std::size_t>(way)] = nullptr;
+  if (closed_ && !in_use()) closing = std::move(fd_);
+}
+
+void descriptor::tear_output() noexcept {
+  const spin_guard guard(lock_);
+  output_torn_ = true;
+}
+
+bool descriptor::output_is_torn() noexcept {
+  const spin_guard guard(lock_);
+  return output_torn_;
+}
+
+void descriptor::close() noexcept {
+  executor* busy_on = nullptr;
+  {
+    unique_fd closing;
+    const spin_guard guard(lock_);
+    if (std::exchange(closed_, true)) return;
+    if (!in_use()) {
+      closing = std::move(fd_);
+      return;
+    }
+    busy_on = loop_;
+  }
+  if (busy_on == executor::current()) return interrupt_operations();
+  kept_for_close_ = shared_from_this();
+  if (!busy_on->notify(&receive_close, this)) kept_for_close_.reset();
+}
+
+void descriptor::receive_close(void* address) noexcept {
+  const auto self = std::move((*static_cast<descriptor**>(address))->kept_for_close_);
+  self->interrupt_operations();
+}
+
+// No operation enters once the descriptor is closed, and those that have entered leave only on this loop.
+void descriptor::interrupt_operations() noexcept {
+  for (descriptor_wait* each : operations_) {
+    if (each != nullptr) each->interrupt();
+  }
+}
+
+void handle::close() noexcept {
+  if (descriptor_) descriptor_->close();
+}
+
+bool handle::is_open() const noexcept { return native_handle() >= 0; }
+
+int handle::native_handle() const noexcept { return descriptor_ ? descriptor_->fd_if_open() : -1; }
+
+handle& handle::operator=(handle&& other) noexcept {
+  if (this != &other) {
+    close();
+    descriptor_ = std::move(other.descriptor_);
+  }
+  return *this;
+}
+
+}  // namespace gyre::detail

@@ -1,0 +1,65 @@
+// An open file, shared by its handle and the operations on it.
+//
+// The kernel cancels nothing when a descriptor is closed, and a request that is queued but not yet submitted would
+// reach whatever file got the number next. So closing first interrupts the operations, on their loop, and the number is
+// given up when the last has completed.
+#pragma once
+
+#include <gyre/core/spin_lock.hpp>
+#include <gyre/io/endpoint.hpp>
+#include <gyre/io/io_wait.hpp>
+#include "core/unique_fd.hpp"
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <variant>
+
+namespace gyre::detail {
+
+class descriptor : public std::enable_shared_from_this<descriptor> {
+ public:
+  /// What errors and dumps call the file. An address is kept as it is, and turned into text only when needed.
+  using label = std::variant<endpoint, std::string>;
+
+  static std::shared_ptr<descriptor> make(unique_fd fd, label name);
+  descriptor(unique_fd fd, label name) noexcept;
+
+  /// For an operation that has entered.
+  [[nodiscard]] int fd() const noexcept { return fd_.get(); }
+  [[nodiscard]] int fd_if_open() noexcept;
+
+  [[nodiscard]] std::uint64_t identity() const noexcept { return identity_; }
+  [[nodiscard]] const label& subject() const noexcept { return label_; }
+  [[nodiscard]] std::string name() const;
+
+  /// Takes a place for an operation on `loop`. Gives 0, or the `errno` that the operation is to fail with.
+  /// Throws: `std::logic_error` if the place is taken, or another loop has the other.
+  int enter(descriptor_wait& request, direction way, executor& loop);
+  void leave(direction way) noexcept;
+
+  /// Fails all later writes, because an unknown part of one has been sent.
+  void tear_output() noexcept;
+  [[nodiscard]] bool output_is_torn() noexcept;
+
+  void close() noexcept;
+
+ private:
+  static void receive_close(void* address) noexcept;
+  void interrupt_operations() noexcept;
+  [[nodiscard]] bool in_use() const noexcept { return operations_[0] != nullptr || operations_[1] != nullptr; }
+
+  const std::uint64_t identity_;
+  const label label_;
+  unique_fd fd_;
+
+  spin_lock lock_;  ///< Guards the rest, and the closing of `fd_`.
+  bool closed_ = false;
+  bool output_torn_ = false;
+  executor* loop_ = nullptr;
+  std::array<descriptor_wait*, 2> operations_{};  ///< By direction.
+  std::shared_ptr<descriptor> kept_for_close_;    ///< While a request to close is on its way to the loop.
+};
+
+}  // namespace gyre::detail

@@ -1,0 +1,100 @@
+#include <gyre/io/io_wait.hpp>
+
+#include <gyre/core/errors.hpp>
+#include <gyre/core/log.hpp>
+#include "io/descriptor.hpp"
+#include "loop/engine.hpp"
+
+#include <fmt/core.h>
+#include <liburing.h>
+#include <poll.h>
+
+#include <cerrno>
+#include <stdexcept>
+
+namespace gyre::detail {
+
+void io_wait::require_io(waiter who) {
+  if (engine::of(who.loop()).driver_kind() != driver::blocking_queue) return;
+  throw std::logic_error(
+      fmt::format("I/O on loop {}, whose driver is blocking_queue and does none; switch_to a loop "
+                  "with another driver",
+                  in_quotes(who.loop().name())));
+}
+
+bool io_wait::start(waiter who) {
+  require_io(who);
+  submit(who);
+  return false;
+}
+
+void io_wait::submit(waiter who) noexcept {
+  park(who);
+  in_flight_ = true;
+  engine::of(loop()).io().submit(*this);
+}
+
+void io_wait::cancel() noexcept {
+  cancel_requested_ = true;
+  interrupt();
+}
+
+void io_wait::interrupt() noexcept {
+  if (in_flight_ && !std::exchange(interrupted_, true)) engine::of(loop()).io().cancel(*this);
+}
+
+void io_wait::complete(int result, std::uint32_t /*flags*/) noexcept {
+  if (result == -EINTR || needs_more(result)) {
+    if (!interrupted_) return engine::of(loop()).io().submit(*this);
+    result = -ECANCELED;
+  }
+  result_ = result;
+  in_flight_ = false;
+  if (result == -ECANCELED && cancel_requested_) mark_cancelled();
+  on_finished();
+  finish();
+}
+
+void io_wait::throw_error() const { throw_errno(-result_, action()); }
+
+bool descriptor_wait::start(waiter who) {
+  require_io(who);
+  if (const int failure = target_ ? target_->enter(*this, way_, who.loop()) : EBADF) return end_with(-failure);
+  submit(who);
+  return false;
+}
+
+void descriptor_wait::prepare(io_uring_sqe& sqe) noexcept {
+  if (awaiting_readiness_) return prepare_readiness(sqe);
+  prepare_on(target_->fd(), sqe);
+}
+
+void descriptor_wait::prepare_readiness(io_uring_sqe& sqe) const noexcept {
+  io_uring_prep_poll_add(&sqe, target_->fd(), way_ == direction::reading ? POLLIN : POLLOUT);
+}
+
+// For some kinds of non-blocking file, some kernels answer EAGAIN where they could wait.
+bool descriptor_wait::needs_more(int result) noexcept {
+  if (std::exchange(awaiting_readiness_, false)) return result >= 0;
+  awaiting_readiness_ = result == -EAGAIN;
+  return awaiting_readiness_ || advance(result);
+}
+
+std::uint64_t descriptor_wait::file_identity() const noexcept { return target_->identity(); }
+
+void descriptor_wait::on_finished() noexcept { target_->leave(way_); }
+
+std::string descriptor_wait::action_of(const char* verb) const {
+  return fmt::format("{} {}", verb, target_ ? target_->name() : "an object that was moved from or never opened");
+}
+
+void descriptor_wait::throw_error() const {
+  const int failure = -raw_result();
+  if (failure == EBADF || failure == ECANCELED) throw_errno(failure, action(), "it has been closed");
+  if (failure == EPIPE && target_ && target_->output_is_torn()) {
+    throw_errno(failure, action(), "an earlier write_all was interrupted, so the stream can only be closed");
+  }
+  io_wait::throw_error();
+}
+
+}  // namespace gyre::detail

@@ -1,0 +1,96 @@
+#include "io/signal_relay.hpp"
+
+#include "core/immortal.hpp"
+
+#include <sys/eventfd.h>
+
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <csignal>
+#include <mutex>
+#include <thread>
+
+namespace gyre::detail {
+namespace {
+
+constinit std::atomic<signal_relay*> first_relay{nullptr};
+
+struct dispositions {
+  struct entry {
+    int users = 0;
+    struct sigaction earlier{};
+  };
+
+  std::mutex mutex;
+  std::array<entry, 64> by_bit;
+};
+
+template <class Visitor>
+void for_each_bit(signal_relay::mask signals, Visitor visit) {
+  for (; signals != 0; signals &= signals - 1) visit(std::countr_zero(signals));
+}
+
+}  // namespace
+
+// All atomics here are sequentially consistent: either `close` sees the handler inside, or the handler sees no wish.
+void signal_relay::handle(int signal) noexcept {
+  const int interrupted_errno = errno;
+  const mask bit = mask{1} << (signal - 1);
+  for (signal_relay* each = first_relay; each != nullptr; each = each->next_) {
+    ++each->handlers_inside_;
+    if ((each->wanted_ & bit) != 0) {
+      each->caught_ |= bit;
+      eventfd_write(each->event_fd_, 1);
+    }
+    --each->handlers_inside_;
+  }
+  errno = interrupted_errno;
+}
+
+signal_relay& signal_relay::open(mask signals, int event_fd) {
+  auto& table = immortal<dispositions>();
+  const std::lock_guard lock(table.mutex);
+  signal_relay* relay = first_relay;
+  while (relay != nullptr && relay->in_use_) relay = relay->next_;
+  if (relay == nullptr) {
+    relay = new signal_relay;
+    relay->next_ = first_relay;
+    first_relay = relay;
+  }
+  relay->in_use_ = true;
+  relay->event_fd_ = event_fd;
+  relay->caught_ = 0;
+  relay->wanted_ = signals;
+
+  struct sigaction action{};
+  action.sa_handler = &handle;
+  action.sa_flags = SA_RESTART;
+  for_each_bit(signals, [&](int bit) {
+    auto& entry = table.by_bit[static_cast<std::size_t>(bit)];
+    if (entry.users++ == 0) sigaction(bit + 1, &action, &entry.earlier);
+  });
+  return *relay;
+}
+
+void signal_relay::close() noexcept {
+  auto& table = immortal<dispositions>();
+  const std::lock_guard lock(table.mutex);
+  for_each_bit(wanted_, [&](int bit) {
+    auto& entry = table.by_bit[static_cast<std::size_t>(bit)];
+    if (--entry.users == 0) sigaction(bit + 1, &entry.earlier, nullptr);
+  });
+  wanted_ = 0;
+  while (handlers_inside_ != 0) std::this_thread::yield();
+  in_use_ = false;
+}
+
+int signal_relay::take() noexcept {
+  const mask caught = caught_;
+  if (caught == 0) return 0;
+  const int bit = std::countr_zero(caught);
+  caught_ &= ~(mask{1} << bit);
+  return bit + 1;
+}
+
+}  // namespace gyre::detail

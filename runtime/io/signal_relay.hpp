@@ -1,0 +1,36 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace gyre::detail {
+
+/// Notes some signals, and makes an eventfd readable, from the process's signal handler.
+///
+/// The handler can take no lock, so relays sit in a list that only grows, and are reused and never freed.
+class signal_relay {
+ public:
+  /// Bit `n - 1` stands for signal `n`.
+  using mask = std::uint64_t;
+
+  /// Starts catching signals that are known to be valid.
+  static signal_relay& open(mask signals, int event_fd);
+
+  /// Stops. Afterwards no handler is using the eventfd.
+  void close() noexcept;
+
+  /// The lowest signal that has come since it was last taken, or 0.
+  int take() noexcept;
+
+ private:
+  static void handle(int signal) noexcept;
+
+  std::atomic<mask> wanted_{0};
+  std::atomic<mask> caught_{0};
+  std::atomic<int> handlers_inside_{0};
+  std::atomic<int> event_fd_{-1};
+  signal_relay* next_ = nullptr;
+  bool in_use_ = false;
+};
+
+}  // namespace gyre::detail
