@@ -1,0 +1,3 @@
+test_files += [
+  'flow/flat_stack.cpp',
+]

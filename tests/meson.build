@@ -1,0 +1,54 @@
+# Each folder adds its files to `test_files`. They make one program, and each file is one test of meson's.
+test_files = []
+# Tests that measure latency, and so run alone.
+solitary_files = []
+
+foreach folder : ['core', 'driver', 'loop', 'flow', 'sync', 'io', 'samples']
+  subdir(folder)
+endforeach
+
+test_support_dep = declare_dependency(
+  link_whole: static_library(
+    'test_support',
+    files('support/child_process.cpp', 'support/main.cpp', 'support/support.cpp'),
+    include_directories: '.',
+    dependencies: [gyre_dep, doctest_dep],
+  ),
+  include_directories: ['.', private_headers],
+  dependencies: [gyre_dep, doctest_dep, liburing_dep],
+)
+
+test_program = executable('gyre-tests', test_files + solitary_files, dependencies: test_support_dep)
+
+sample_programs = []
+foreach name, program : samples
+  sample_programs += program
+endforeach
+
+foreach file : test_files + solitary_files
+  test(
+    file.replace('.cpp', ''),
+    test_program,
+    args: ['--source-file=*/' + file],
+    depends: sample_programs,
+    is_parallel: file not in solitary_files,
+    timeout: 300,
+  )
+endforeach
+
+# g++ makes tail calls only when it optimises, and the sanitizer inflates frames: neither may grow the stack.
+if get_option('b_sanitize') == 'none'
+  foreach name, flags : {'unoptimised': [], 'asan': ['-fsanitize=address']}
+    if compiler.has_multi_link_arguments(flags)
+      program = executable(
+        'gyre-tests-stack-' + name,
+        'flow/flat_stack.cpp',
+        cpp_args: flags,
+        link_args: flags,
+        dependencies: test_support_dep,
+        override_options: ['optimization=0'],
+      )
+      test('flow/flat_stack, ' + name, program, suite: 'stack', timeout: 300)
+    endif
+  endforeach
+endif

@@ -1,0 +1,111 @@
+#include "support/support.hpp"
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <mutex>
+#include <stdexcept>
+
+namespace testing {
+namespace {
+
+std::string proc_folder(int process) { return process == 0 ? "/proc/self" : "/proc/" + std::to_string(process); }
+
+gyre::loop_options choose_driver(bool with_blocking_queue) {
+  gyre::loop_options options;
+  SUBCASE("automatic") { options.driver = gyre::driver::automatic; }
+  if (with_blocking_queue) {
+    SUBCASE("blocking queue") { options.driver = gyre::driver::blocking_queue; }
+  }
+  return options;
+}
+
+}  // namespace
+
+gyre::loop_options each_driver() { return choose_driver(true); }
+gyre::loop_options each_io_driver() { return choose_driver(false); }
+
+bool eventually(const gyre::detail::unique_function<bool()>& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + 30s;
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) return false;
+    std::this_thread::sleep_for(200us);
+  }
+  return true;
+}
+
+void settle(gyre::event_loop& loop) {
+  loop.submit([] {}).get();
+}
+
+loop_blocker::loop_blocker(gyre::event_loop& loop) : held_(std::make_shared<std::atomic<bool>>(false)) {
+  blocking_ = loop.submit([held = held_] {
+    *held = true;
+    held->notify_all();
+    held->wait(true);
+  });
+  held_->wait(false);
+}
+
+void loop_blocker::release() {
+  *held_ = false;
+  held_->notify_all();
+  blocking_.wait();
+}
+
+struct captured_log::lines {
+  std::mutex mutex;
+  std::vector<std::string> all;
+};
+
+captured_log::captured_log() : lines_(std::make_unique<lines>()) {
+  gyre::set_log_sink([kept = lines_.get()](std::string_view line) {
+    const std::lock_guard lock(kept->mutex);
+    kept->all.emplace_back(line);
+  });
+}
+
+captured_log::~captured_log() { gyre::set_log_sink(nullptr); }
+
+std::string captured_log::text() const {
+  const std::lock_guard lock(lines_->mutex);
+  std::string joined;
+  for (const std::string& line : lines_->all) joined += line + '\n';
+  return joined;
+}
+
+std::size_t captured_log::count(std::string_view part) const {
+  const std::lock_guard lock(lines_->mutex);
+  return static_cast<std::size_t>(
+      std::ranges::count_if(lines_->all, [&](const std::string& line) { return contains(line, part); }));
+}
+
+// A counter, scrambled by multiplying with large odd numbers and folding the high bits down.
+std::uint64_t dice::next() noexcept {
+  std::uint64_t mixed = state_ += 0x9e3779b97f4a7c15;
+  for (int round = 0; round < 2; ++round) mixed = (mixed ^ (mixed >> 32)) * 0xd6e8feb86659fd93;
+  return mixed ^ (mixed >> 32);
+}
+
+void busy_wait(std::chrono::nanoseconds time) {
+  const auto end = std::chrono::steady_clock::now() + time;
+  while (std::chrono::steady_clock::now() < end) {
+  }
+}
+
+std::size_t open_descriptors(int process) {
+  const std::filesystem::directory_iterator entries(proc_folder(process) + "/fd");
+  return static_cast<std::size_t>(std::distance(begin(entries), end(entries)));
+}
+
+std::size_t resident_bytes(int process) { return status_field("VmRSS", process) * 1024; }
+
+std::size_t status_field(std::string_view name, int process) {
+  std::ifstream status(proc_folder(process) + "/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(name) && line[name.size()] == ':') return std::stoul(line.substr(name.size() + 1));
+  }
+  throw std::runtime_error("no such field in the status of a process");
+}
+
+}  // namespace testing

@@ -1,0 +1,26 @@
+#include "../contestant.hpp"
+#include "workloads.hpp"
+
+#include <array>
+
+int main(int argc, char** argv) {
+  using namespace bench::on_gyre;
+  constexpr auto workloads = std::to_array<bench::workload>({
+      {"hop", hop},
+      {"hop-many", hop_many},
+      {"yield", yield},
+      {"spawn-join", spawn_join},
+      {"execute", execute},
+      {"timer-churn", timer_churn},
+      {"schedule", schedule},
+      {"submit", submit},
+      {"submit-wait", submit_wait},
+      {"channel", channel},
+      {"channel-across", channel_across},
+      {"mutex", mutex},
+      {"when-all", when_all},
+      {"scope", scope},
+      {"offload", offload},
+  });
+  return bench::run_contestant(argc, argv, workloads);
+}
