@@ -52,15 +52,21 @@ gyre_sources = files(
   'flow/timeout.cpp',
   'sync/channel.cpp',
   'sync/semaphore.cpp',
+  'io/byte_queue.cpp',
   'io/descriptor.cpp',
   'io/endpoint.cpp',
+  'io/frame_format.cpp',
   'io/host_and_port.cpp',
   'io/io_wait.cpp',
+  'io/memory_stream.cpp',
+  'io/read_buffer.cpp',
   'io/serve.cpp',
   'io/signal_relay.cpp',
   'io/signals.cpp',
+  'io/stream.cpp',
   'io/stream_waits.cpp',
   'io/tcp.cpp',
+  'io/write_buffer.cpp',
 )
 
 public_headers = include_directories('../include')

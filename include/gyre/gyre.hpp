@@ -19,10 +19,15 @@
 #include <gyre/flow/task_group.hpp>
 #include <gyre/flow/timeout.hpp>
 #include <gyre/flow/when.hpp>
+#include <gyre/io/buffered_reader.hpp>
+#include <gyre/io/buffered_writer.hpp>
 #include <gyre/io/bytes.hpp>
+#include <gyre/io/copy.hpp>
 #include <gyre/io/endpoint.hpp>
+#include <gyre/io/memory_stream.hpp>
 #include <gyre/io/serve.hpp>
 #include <gyre/io/signals.hpp>
+#include <gyre/io/stream.hpp>
 #include <gyre/io/tcp.hpp>
 #include <gyre/loop/event_loop.hpp>
 #include <gyre/loop/hosted_loop.hpp>

@@ -99,6 +99,10 @@ void descriptor::interrupt_operations() noexcept {
   }
 }
 
+std::string name_of(const descriptor* file) {
+  return file != nullptr ? file->name() : "an object that was moved from or never opened";
+}
+
 void handle::close() noexcept {
   if (descriptor_) descriptor_->close();
 }
@@ -106,6 +110,8 @@ void handle::close() noexcept {
 bool handle::is_open() const noexcept { return native_handle() >= 0; }
 
 int handle::native_handle() const noexcept { return descriptor_ ? descriptor_->fd_if_open() : -1; }
+
+std::string handle::to_string() const { return name_of(descriptor_.get()); }
 
 handle& handle::operator=(handle&& other) noexcept {
   if (this != &other) {

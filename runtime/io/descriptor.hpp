@@ -62,4 +62,7 @@ class descriptor : public std::enable_shared_from_this<descriptor> {
   std::shared_ptr<descriptor> kept_for_close_;    ///< While a request to close is on its way to the loop.
 };
 
+/// Its name, or words for there being none.
+std::string name_of(const descriptor* file);
+
 }  // namespace gyre::detail

@@ -85,7 +85,7 @@ std::uint64_t descriptor_wait::file_identity() const noexcept { return target_->
 void descriptor_wait::on_finished() noexcept { target_->leave(way_); }
 
 std::string descriptor_wait::action_of(const char* verb) const {
-  return fmt::format("{} {}", verb, target_ ? target_->name() : "an object that was moved from or never opened");
+  return fmt::format("{} {}", verb, name_of(target_.get()));
 }
 
 void descriptor_wait::throw_error() const {

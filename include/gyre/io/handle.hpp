@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <utility>
 
 namespace gyre::detail {
@@ -21,6 +22,9 @@ class handle {
 
   /// The descriptor, or -1 once closed. It is non-blocking, and stays Gyre's.
   [[nodiscard]] int native_handle() const noexcept;
+
+  /// What errors call it: an address, a path or the like.
+  [[nodiscard]] std::string to_string() const;
 
  protected:
   handle() = default;

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <gyre/io/read_buffer.hpp>
+#include <gyre/io/read_plans.hpp>
+#include <gyre/io/stream.hpp>
+#include <gyre/io/transfer_wait.hpp>
+
+#include <cstddef>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace gyre {
+
+/// Cuts a stream into lines, frames and counted pieces, or shows it to a parser: `buffered`, `consume` and `fill`.
+///
+/// It borrows the stream. What it gives are views of its buffer, which last until the next call that reads. A piece
+/// that is already buffered costs no coroutine, allocation or system call.
+///
+/// A call that fails or is cancelled consumes nothing. Each throws what the stream does, or `std::system_error` with a
+/// `stream_errc`: `too_long` as soon as a piece is known to be over its limit, before memory is taken for it, and
+/// `unexpected_end`. A `limit` takes the place of `reader_options::max_size`.
+template <readable_stream Stream>
+class buffered_reader : detail::read_buffer {
+ public:
+  /// Throws: `std::invalid_argument` for a bad option.
+  explicit buffered_reader(Stream& source, const reader_options& options = {})
+      : read_buffer(options), source_(&source) {}
+
+  /// Gives a `std::optional<std::string_view>`: the next line without its LF or CRLF, or nothing at the end.
+  ///
+  /// Cancellation: safe.
+  auto read_line(std::size_t limit) noexcept { return read_piece(detail::line_cutter(), limit); }
+  auto read_line() noexcept { return read_line(max_size()); }
+
+  /// The next line if the whole of it is buffered and within the limit. It never reads, so earlier views stay valid.
+  std::optional<std::string_view> try_read_line() {
+    check_idle();
+    const detail::piece line = cut_line(max_size(), false);
+    return line.state == detail::piece::outcome::found ? std::optional(line.bytes) : std::nullopt;
+  }
+
+  /// Like `read_line`, for any delimiter, which is consumed and left out. It must last until the wait ends.
+  ///
+  /// Cancellation: safe.
+  auto read_until(std::string_view delimiter, std::size_t limit) {
+    if (delimiter.empty()) throw std::invalid_argument("the delimiter is empty; it must be 1 byte or more");
+    return read_piece(detail::delimiter_cutter{delimiter}, limit);
+  }
+  auto read_until(std::string_view delimiter) { return read_until(delimiter, max_size()); }
+
+  /// Gives a `std::optional<std::string_view>`: the payload of the next length-prefixed frame, or nothing at the end.
+  ///
+  /// Cancellation: safe.
+  auto read_frame(frame_format format, std::size_t limit) {
+    detail::validate(format);
+    return read_piece(detail::frame_cutter{format}, limit);
+  }
+  auto read_frame(frame_format format = {}) { return read_frame(format, max_size()); }
+
+  /// Gives a `std::string_view` of exactly `count` bytes.
+  ///
+  /// Cancellation: safe.
+  auto read_exactly(std::size_t count) noexcept { return read_piece(detail::count_cutter{count}, max_size()); }
+
+  /// Gives a `std::string_view` of all that is left, once the stream has ended.
+  ///
+  /// Cancellation: safe.
+  auto read_to_end(std::size_t limit) noexcept { return read_piece(detail::rest_cutter(), limit); }
+  auto read_to_end() noexcept { return read_to_end(max_size()); }
+
+  /// Copies buffered bytes, after one read if there are none, and gives their count: 0 at the end.
+  ///
+  /// Cancellation: safe.
+  auto read_some(mutable_bytes buffer) noexcept { return follow<detail::read_some_plan<Stream>>(buffer); }
+
+  /// Reads once, and gives the count of bytes that this added to `buffered()`: 0 at the end.
+  /// With `max_size` bytes already buffered it fails as `too_long`.
+  ///
+  /// Cancellation: safe.
+  auto fill() noexcept { return follow<detail::fill_plan<Stream>>(); }
+
+  using read_buffer::buffered;
+  using read_buffer::consume;
+  using read_buffer::release;
+
+  [[nodiscard]] Stream& source() const noexcept { return *source_; }
+  [[nodiscard]] std::string to_string() const { return detail::name_of_stream(*source_); }
+
+ private:
+  template <class Plan, class... Args>
+  detail::transfer_wait<Plan> follow(Args... args) noexcept {
+    return detail::transfer_wait<Plan>(std::in_place, static_cast<read_buffer&>(*this), *source_, args...);
+  }
+
+  template <class Cutter>
+  auto read_piece(Cutter cutter, std::size_t limit) noexcept {
+    return follow<detail::cut_plan<Stream, Cutter>>(cutter, limit);
+  }
+
+  Stream* source_;
+};
+
+}  // namespace gyre

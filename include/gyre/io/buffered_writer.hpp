@@ -1,0 +1,77 @@
+#pragma once
+
+#include <gyre/core/task.hpp>
+#include <gyre/io/stream.hpp>
+#include <gyre/io/transfer_wait.hpp>
+#include <gyre/io/write_buffer.hpp>
+
+#include <string>
+#include <utility>
+
+namespace gyre {
+
+/// Turns many small writes into one, and makes its user wait for a peer that is slow.
+///
+/// It borrows the stream. Nothing is sent until the buffer is full or is flushed, and a destructor cannot flush.
+/// One wait may be in flight; `append` and `print` may be called meanwhile, from the same loop.
+/// Each wait throws what the stream does.
+template <writable_stream Stream>
+class buffered_writer : detail::write_buffer {
+  using goal = detail::basic_write_plan::goal;
+
+ public:
+  /// Throws: `std::invalid_argument` for a bad option.
+  explicit buffered_writer(Stream& sink, const writer_options& options = {}) : write_buffer(options), sink_(&sink) {}
+
+  /// Buffers the bytes, once there is room. More than `buffer_size` of them go straight to the stream.
+  ///
+  /// Cancellation: takes all the bytes or none, except of those that go straight: if a part of them has been sent,
+  /// every later wait fails with `broken_pipe`.
+  auto write(const_bytes bytes) noexcept { return follow(goal::accept, bytes); }
+
+  /// The same, with the length in front. Throws: `std::invalid_argument` if the format cannot hold it.
+  ///
+  /// Cancellation: as for `write`.
+  auto write_frame(const_bytes payload, frame_format format = {}) {
+    return follow(goal::accept, payload, detail::encode_length(format, payload.size()), format.prefix_size);
+  }
+
+  /// Writes until the buffer is empty.
+  ///
+  /// Cancellation: safe. What has not been written stays buffered.
+  auto flush() noexcept { return follow(goal::flush); }
+
+  /// Writes until the buffer holds less than `buffer_size`, which is usually at once.
+  ///
+  /// Cancellation: safe.
+  auto flush_if_full() noexcept { return follow(goal::not_full); }
+
+  /// Flushes, and tells the peer that nothing more will be sent.
+  ///
+  /// Cancellation: safe.
+  task<> shutdown_write() {
+    co_await flush();
+    co_await sink_->shutdown_write();
+  }
+
+  using write_buffer::append;
+  using write_buffer::empty;
+  using write_buffer::full;
+  using write_buffer::print;
+  using write_buffer::release;
+  using write_buffer::size;
+
+  [[nodiscard]] Stream& sink() const noexcept { return *sink_; }
+  [[nodiscard]] std::string to_string() const { return detail::name_of_stream(*sink_); }
+
+ private:
+  template <class... Args>
+  auto follow(Args... args) noexcept {
+    return detail::transfer_wait<detail::write_plan<Stream>>(std::in_place, *sink_, static_cast<write_buffer&>(*this),
+                                                             args...);
+  }
+
+  Stream* sink_;
+};
+
+}  // namespace gyre

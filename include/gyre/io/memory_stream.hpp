@@ -1,0 +1,98 @@
+#pragma once
+
+#include <gyre/core/wait_queue.hpp>
+#include <gyre/io/bytes.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <system_error>
+#include <utility>
+
+namespace gyre {
+namespace detail {
+
+class memory_pipe;
+
+class basic_memory_wait : public queued_wait {
+ public:
+  enum class request : std::uint8_t { read, write_some, write_all, shutdown };
+
+  basic_memory_wait(std::shared_ptr<memory_pipe> pipe, request what, mutable_bytes into, const_bytes from) noexcept
+      : pipe_(std::move(pipe)), into_(into), from_(from), request_(what) {}
+
+  bool start(waiter who);
+  [[nodiscard]] std::string describe() const final;
+  [[nodiscard]] std::error_code error() const noexcept { return {failure_, std::system_category()}; }
+
+ protected:
+  basic_memory_wait(basic_memory_wait&&) = default;
+  ~basic_memory_wait() = default;
+
+  [[nodiscard]] std::size_t checked_count() const;
+
+ private:
+  friend class memory_pipe;
+
+  void on_withdrawn() noexcept final;
+
+  std::shared_ptr<memory_pipe> pipe_;
+  mutable_bytes into_;
+  const_bytes from_;
+  std::size_t count_ = 0;
+  int failure_ = 0;
+  request request_;
+};
+
+template <class T>
+class [[nodiscard]] memory_wait final : public basic_memory_wait {
+ public:
+  using basic_memory_wait::basic_memory_wait;
+  T take() const { return static_cast<T>(checked_count()); }  // NOLINT(modernize-use-nodiscard): `T` may be void
+};
+
+}  // namespace detail
+
+/// One end of a connection that lives in memory, for testing code that takes any `stream`.
+///
+/// It behaves as a socket does, and makes no system call, so it works in virtual time and on every driver. The two ends
+/// may be on different loops.
+class memory_stream {
+  using request = detail::basic_memory_wait::request;
+
+ public:
+  /// Each direction holds `capacity` bytes; with 1, everything arrives a byte at a time.
+  /// Throws: `std::invalid_argument` if it is 0.
+  [[nodiscard]] static std::pair<memory_stream, memory_stream> pair(std::size_t capacity = std::size_t{64} << 10);
+
+  memory_stream() = default;
+  memory_stream(memory_stream&&) = default;
+  memory_stream& operator=(memory_stream&& other) noexcept;
+  ~memory_stream() { close(); }
+
+  /// Cancellation: safe.
+  detail::memory_wait<std::size_t> read_some(mutable_bytes buffer) noexcept { return {in_, request::read, buffer, {}}; }
+
+  /// Cancellation: safe.
+  detail::memory_wait<std::size_t> write_some(const_bytes bytes) noexcept {
+    return {out_, request::write_some, {}, bytes};
+  }
+
+  /// Cancellation: a part may have been written, so every later write fails with `broken_pipe`.
+  detail::memory_wait<void> write_all(const_bytes bytes) noexcept { return {out_, request::write_all, {}, bytes}; }
+
+  /// Cancellation: checked on entry.
+  detail::memory_wait<void> shutdown_write() noexcept { return {out_, request::shutdown, {}, {}}; }
+
+  /// The peer reads what was written and then the end, and its writes fail with `broken_pipe`.
+  void close() noexcept;
+
+  [[nodiscard]] std::string to_string() const { return "a memory_stream"; }
+
+ private:
+  std::shared_ptr<detail::memory_pipe> in_;
+  std::shared_ptr<detail::memory_pipe> out_;
+};
+
+}  // namespace gyre

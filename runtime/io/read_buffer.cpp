@@ -1,0 +1,99 @@
+#include <gyre/io/read_buffer.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace gyre::detail {
+namespace {
+
+using outcome = piece::outcome;
+
+constexpr std::size_t first_capacity = 4096;
+
+/// A buffer that one long piece made this many times `buffer_size` is not kept.
+constexpr std::size_t oversize = 4;
+
+}  // namespace
+
+std::error_code piece::error() const noexcept {
+  return state == outcome::too_long ? stream_errc::too_long : stream_errc::unexpected_end;
+}
+
+read_buffer::read_buffer(const reader_options& options) : options_(options) {
+  if (options.max_size == 0) throw std::invalid_argument("max_size is 0; it must be 1 or more");
+  if (options.buffer_size == 0) throw std::invalid_argument("buffer_size is 0; it must be 1 or more");
+}
+
+bool read_buffer::release() noexcept {
+  if (!bytes_.empty() || reading_) return false;
+  bytes_ = {};
+  return true;
+}
+
+piece read_buffer::cut_unfinished_line(std::size_t limit, bool at_end) noexcept {
+  without_feed_ = bytes_.size();
+  return cut_undelimited(bytes_.size() - (buffered().ends_with('\r') ? 1 : 0), limit, at_end);
+}
+
+piece read_buffer::cut_until(std::string_view delimiter, std::size_t& searched, std::size_t limit,
+                             bool at_end) noexcept {
+  const std::size_t found = buffered().find(delimiter, searched);
+  if (found != std::string_view::npos) return cut(0, found, found + delimiter.size(), limit);
+  searched = bytes_.size() - std::min(bytes_.size(), delimiter.size() - 1);
+  return cut_undelimited(searched, limit, at_end);
+}
+
+piece read_buffer::cut_undelimited(std::size_t least_length, std::size_t limit, bool at_end) noexcept {
+  if (least_length > limit) return {{}, outcome::too_long};
+  if (!at_end) return {};
+  if (bytes_.empty()) return {{}, outcome::end};
+  return options_.require_delimiter ? piece{{}, outcome::unexpected_end} : cut_rest(limit, true);
+}
+
+piece read_buffer::cut_frame(frame_format format, std::size_t limit, bool at_end) noexcept {
+  if (bytes_.size() >= format.prefix_size) {
+    const std::uint64_t announced = decode_length(format, buffered());
+    if (announced > limit) return {{}, outcome::too_long};
+    const auto length = static_cast<std::size_t>(announced);
+    if (bytes_.size() - format.prefix_size >= length) {
+      return cut(format.prefix_size, length, format.prefix_size + length, limit);
+    }
+  }
+  if (!at_end) return {};
+  return {{}, bytes_.empty() ? outcome::end : outcome::unexpected_end};
+}
+
+piece read_buffer::cut_rest(std::size_t limit, bool at_end) noexcept {
+  return at_end || bytes_.size() > limit ? cut(0, bytes_.size(), bytes_.size(), limit) : piece();
+}
+
+mutable_bytes read_buffer::begin_read() {
+  if (bytes_.capacity() / oversize > options_.buffer_size) release();
+  const std::size_t capacity = bytes_.capacity();
+  const std::size_t wanted =
+      std::min(std::max(last_read_filled_ ? 2 * capacity : capacity, first_capacity), options_.buffer_size);
+  if (wanted > capacity) bytes_.reallocate(wanted);
+  bytes_.make_room(std::max<std::size_t>(std::min(bytes_.capacity(), options_.buffer_size) / 4, 1));
+  reading_ = true;
+  return bytes_.room();
+}
+
+void read_buffer::commit(std::size_t count) noexcept {
+  bytes_.commit(count);
+  last_read_filled_ = bytes_.room().empty();
+}
+
+void read_buffer::throw_failure(piece failed, const char* what, std::size_t limit, const std::string& source) const {
+  throw_system_error(failed.error(), fmt::format("read {} from {}", what, source),
+                     failed.state == outcome::too_long
+                         ? fmt::format("at most {} bytes are allowed, so send less or raise max_size", limit)
+                         : fmt::format("only {} bytes of it came", bytes_.size()));
+}
+
+void read_buffer::throw_overdrawn(std::size_t count) const {
+  throw std::out_of_range(fmt::format("consume({}) on a buffered_reader that holds {} bytes", count, bytes_.size()));
+}
+
+}  // namespace gyre::detail

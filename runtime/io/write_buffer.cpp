@@ -1,0 +1,87 @@
+#include <gyre/io/write_buffer.hpp>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace gyre::detail {
+namespace {
+
+constexpr std::size_t first_capacity = 512;
+
+/// A buffer that `append` made this many times `buffer_size` is not kept.
+constexpr std::size_t oversize = 4;
+
+}  // namespace
+
+write_buffer::write_buffer(const writer_options& options) : limit_(options.buffer_size) {
+  if (limit_ == 0) throw std::invalid_argument("buffer_size is 0; it must be 1 or more");
+}
+
+bool write_buffer::release() noexcept {
+  if (!empty()) return false;
+  bytes_ = {};
+  return true;
+}
+
+void write_buffer::make_room(std::size_t count) {
+  if (!writing_) return bytes_.make_room(std::max(count, first_capacity));
+  byte_queue::storage old = bytes_.reallocate(2 * (size() + count));
+  if (!being_written_) being_written_ = std::move(old);
+}
+
+void write_buffer::append_formatted(fmt::string_view format, fmt::format_args args) {
+  fmt::memory_buffer text;
+  fmt::vformat_to(fmt::appender(text), format, args);
+  append(std::string_view(text.data(), text.size()));
+}
+
+bool basic_write_plan::accept_slowly() {
+  if (committed_) return payload_.empty() && prefix_sent_ == prefix_size_;
+  write_buffer& to = *buffer_;
+  const std::size_t count = prefix_size_ + payload_.size();
+  if (to.size() + count > to.limit_) {
+    bypassing_ = bypassing_ || to.empty();
+    return false;
+  }
+  if (count > to.bytes_.room().size()) to.make_room(count);
+  to.append(std::string_view(prefix_.data(), prefix_size_));
+  to.append(payload_);
+  return true;
+}
+
+const_bytes basic_write_plan::next_bytes() noexcept {
+  buffer_->writing_ = true;
+  if (!bypassing_) return buffer_->bytes_.view();
+  if (prefix_sent_ == prefix_size_) return payload_;
+  return std::string_view(prefix_.data(), prefix_size_).substr(prefix_sent_);
+}
+
+void basic_write_plan::advance(std::size_t count) noexcept {
+  buffer_->being_written_.reset();
+  buffer_->writing_ = false;
+  committed_ = bypassing_;
+  if (!bypassing_) {
+    buffer_->bytes_.drop(count);
+    if (buffer_->empty()) buffer_->bytes_.make_room(0);  // Goes back to the start of the storage.
+  } else if (prefix_sent_ < prefix_size_) {
+    prefix_sent_ = static_cast<std::uint8_t>(prefix_sent_ + count);
+  } else {
+    payload_ = payload_.subspan(count);
+  }
+}
+
+void basic_write_plan::stop(bool done) noexcept {
+  buffer_->being_written_.reset();
+  buffer_->writing_ = false;
+  buffer_->torn_ = committed_ && !done;
+  if (buffer_->bytes_.capacity() / oversize > std::max(buffer_->limit_, first_capacity)) buffer_->release();
+}
+
+void basic_write_plan::throw_torn(const std::string& sink) {
+  throw_system_error(std::make_error_code(std::errc::broken_pipe), "write to " + sink,
+                     "an earlier write was interrupted, so the stream can only be closed");
+}
+
+}  // namespace gyre::detail
