@@ -1,0 +1,58 @@
+#include "driver/pooled_requests.hpp"
+
+#include <gyre/core/log.hpp>
+#include "driver/blocking_pool.hpp"
+#include "driver/system_calls.hpp"
+
+#include <cstring>
+#include <new>
+#include <system_error>
+
+namespace gyre::detail {
+
+pooled_requests::call::call(pooled_requests& from, operation& asked, const io_uring_sqe& description) noexcept
+    : owner(from), request(asked) {
+  std::memcpy(sqe.data(), &description, sqe.size());
+}
+
+void pooled_requests::call::run_blocking() noexcept {
+  io_uring_sqe description{};
+  std::memcpy(&description, sqe.data(), sqe.size());
+  result = call_blocking(description);
+}
+
+// Rings under the mutex, because the loop may end as soon as it has taken its last call.
+void pooled_requests::call::report() noexcept {
+  const std::lock_guard lock(owner.mutex_);
+  reported = true;
+  owner.ended_.push_back(*this);
+  if (!owner.any_ended_.exchange(true, std::memory_order_relaxed)) owner.loop_.ring();
+}
+
+bool pooled_requests::start(operation& request, const io_uring_sqe& sqe) noexcept {
+  try {
+    blocking_pool::instance().submit(calls_.try_emplace(&request, *this, request, sqe).first->second);
+    return true;
+  } catch (const std::system_error& error) {
+    static std::atomic<bool> said{false};
+    if (!said.exchange(true)) log(error.what());  // A completion has no room for the cure.
+    calls_.erase(&request);
+  } catch (const std::bad_alloc&) {
+    calls_.erase(&request);
+  }
+  return false;
+}
+
+bool pooled_requests::withdraw(operation& request) noexcept {
+  const auto found = calls_.find(&request);
+  if (found == calls_.end()) return false;
+  {
+    // The pool takes a call for waiting if it is linked, and so is one that has ended.
+    const std::lock_guard lock(mutex_);
+    if (found->second.reported || !blocking_pool::instance().withdraw(found->second)) return false;
+  }
+  calls_.erase(found);
+  return true;
+}
+
+}  // namespace gyre::detail

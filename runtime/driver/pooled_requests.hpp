@@ -1,0 +1,75 @@
+#pragma once
+
+#include <gyre/driver/blocking_call.hpp>
+#include <gyre/driver/operation.hpp>
+#include "driver/epoll_set.hpp"
+
+#include <liburing.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <memory_resource>
+#include <mutex>
+#include <unordered_map>
+
+namespace gyre::detail {
+
+/// The requests of one loop that are with the blocking pool. For the loop's thread.
+class pooled_requests {
+ public:
+  /// `loop` is rung when a request has ended.
+  explicit pooled_requests(const epoll_set& loop) : loop_(loop) {}
+
+  /// False if there is no memory or no thread for it.
+  bool start(operation& request, const io_uring_sqe& sqe) noexcept;
+
+  /// Takes a request back, unless it has started.
+  bool withdraw(operation& request) noexcept;
+
+  [[nodiscard]] std::size_t size() const noexcept { return calls_.size(); }
+
+  // Relaxed, because the calls themselves are taken under the mutex.
+  [[nodiscard]] bool any_ended() const noexcept { return any_ended_.load(std::memory_order_relaxed); }
+
+  /// Passes each request that has ended to `handle`, with its result.
+  template <class Handler>
+  void take_ended(Handler handle) noexcept {
+    list<call> ended;
+    {
+      const std::lock_guard lock(mutex_);
+      ended.splice(ended_);
+      any_ended_.store(false, std::memory_order_relaxed);
+    }
+    while (!ended.empty()) {
+      const call& done = ended.pop_front();
+      operation& request = done.request;
+      const int result = done.result;
+      calls_.erase(&request);
+      handle(request, result);
+    }
+  }
+
+ private:
+  struct call final : blocking_call {
+    call(pooled_requests& from, operation& asked, const io_uring_sqe& description) noexcept;
+    void run_blocking() noexcept override;
+    void report() noexcept override;
+
+    pooled_requests& owner;
+    operation& request;
+    std::array<std::byte, sizeof(io_uring_sqe)> sqe{};  ///< The type ends in an array of no length.
+    int result = 0;
+    bool reported = false;  ///< Under the mutex.
+  };
+
+  const epoll_set& loop_;
+  std::pmr::unsynchronized_pool_resource memory_;
+  std::pmr::unordered_map<operation*, call> calls_{&memory_};
+
+  std::mutex mutex_;
+  list<call> ended_;
+  std::atomic<bool> any_ended_{false};
+};
+
+}  // namespace gyre::detail

@@ -1,0 +1,123 @@
+#include "driver/watch_table.hpp"
+
+#include "driver/system_calls.hpp"
+
+#include <netinet/in.h>
+#include <sys/socket.h>
+
+#include <cerrno>
+#include <new>
+
+namespace gyre::detail {
+namespace {
+
+constexpr std::uint32_t always_reported = EPOLLERR | EPOLLHUP;
+
+bool is_plain_receive(const io_uring_sqe& sqe) noexcept {
+  return sqe.opcode == IORING_OP_RECV && sqe.msg_flags == 0 && sqe.flags == 0 && sqe.len != 0;
+}
+
+bool is_tcp(int fd) noexcept {
+  const auto option = [fd](int name) {
+    int value = 0;
+    socklen_t size = sizeof value;
+    return getsockopt(fd, SOL_SOCKET, name, &value, &size) == 0 ? value : -1;
+  };
+  return option(SO_PROTOCOL) == IPPROTO_TCP && option(SO_TYPE) == SOCK_STREAM;
+}
+
+std::uint16_t as_mask(std::uint32_t events) noexcept { return static_cast<std::uint16_t>(events); }
+
+std::uint32_t events_awaited_by(operation& request) noexcept {
+  io_uring_sqe sqe{};
+  request.prepare(sqe);
+  return awaited_events(sqe) | always_reported;
+}
+
+}  // namespace
+
+watch_table::watch* watch_table::find(int fd) noexcept {
+  const auto number = static_cast<std::size_t>(fd);
+  return number < by_number_.size() ? &by_number_[number] : nullptr;
+}
+
+bool watch_table::park_if_drained(operation& request, const io_uring_sqe& sqe) noexcept {
+  watch* entry = is_plain_receive(sqe) ? find(sqe.fd) : nullptr;
+  if (entry == nullptr || !entry->drained || entry->identity != request.file_identity()) return false;
+  entry->waiting.push_back(request);
+  return true;
+}
+
+int watch_table::park(operation& request, const io_uring_sqe& sqe) noexcept {
+  try {
+    while (find(sqe.fd) == nullptr) by_number_.emplace_back();
+  } catch (const std::bad_alloc&) {
+    return ENOMEM;
+  }
+  watch& entry = *find(sqe.fd);
+  const std::uint64_t identity = request.file_identity();
+  const bool same_file = identity != 0 && identity == entry.identity;
+  const std::uint32_t kept = same_file || !entry.waiting.empty() ? entry.registered : 0;
+  const std::uint32_t events = awaited_events(sqe) | always_reported;
+  if (!same_file || (events & ~kept) != 0) {
+    if (const int failure = kernel_.watch(sqe.fd, kept | events, kept != 0)) return failure;
+    entry.identity = identity;
+    entry.registered = as_mask(kept | events);
+    entry.drained = false;
+    if (!same_file) entry.reads = short_read::unknown;
+  }
+  entry.unheeded = as_mask(entry.unheeded & kept & ~events);
+  entry.waiting.push_back(request);
+  return 0;
+}
+
+void watch_table::note_end(const operation& request, const io_uring_sqe& sqe, int result) noexcept {
+  watch* entry = find(sqe.fd);
+  if (entry == nullptr || entry->registered == 0 || entry->identity != request.file_identity()) return;
+  if (entry->identity == 0) {
+    // Once its owner has closed the number, a file that is still open elsewhere could not be taken out of the set.
+    if (entry->waiting.empty()) narrow(sqe.fd, *entry, 0);
+    return;
+  }
+  const std::uint32_t events = awaited_events(sqe);
+  entry->unheeded = as_mask(entry->unheeded & ~events);
+  if (!is_plain_receive(sqe)) return;
+  const bool fell_short = result > 0 && static_cast<unsigned>(result) < sqe.len && (events & ~entry->registered) == 0;
+  if (fell_short && entry->reads == short_read::unknown) {
+    entry->reads = is_tcp(sqe.fd) ? short_read::drains : short_read::proves_nothing;
+  }
+  entry->drained = fell_short && entry->reads == short_read::drains;
+}
+
+void watch_table::wake(int fd, std::uint32_t events, list<operation>& woken) noexcept {
+  watch& entry = *find(fd);
+  entry.drained = false;
+  if ((events & (EPOLLRDHUP | EPOLLPRI | always_reported)) != 0) entry.reads = short_read::proves_nothing;
+
+  std::uint32_t wanted = 0;
+  list<operation> waiting;
+  waiting.splice(entry.waiting);
+  while (!waiting.empty()) {
+    operation& request = waiting.pop_front();
+    const std::uint32_t awaited = events_awaited_by(request);
+    wanted |= awaited;
+    ((events & awaited) != 0 ? woken : entry.waiting).push_back(request);
+  }
+
+  const std::uint32_t unheeded = events & entry.registered & ~wanted;
+  if ((unheeded & entry.unheeded) != 0) return narrow(fd, entry, wanted);
+  entry.unheeded = as_mask(entry.unheeded | unheeded);
+}
+
+void watch_table::narrow(int fd, watch& entry, std::uint32_t events) noexcept {
+  if (events == 0) {
+    kernel_.forget(fd);
+  } else {
+    kernel_.watch(fd, events, true);  // If this fails, more is reported than is needed.
+  }
+  entry.registered = as_mask(events);
+  entry.unheeded = 0;
+  entry.drained = false;
+}
+
+}  // namespace gyre::detail
