@@ -40,6 +40,7 @@ gyre_sources = files(
   'loop/loop_group.cpp',
   'loop/loop_set.cpp',
   'loop/options.cpp',
+  'loop/registry.cpp',
   'loop/run.cpp',
   'loop/scheduled_job.cpp',
   'loop/termination.cpp',
@@ -71,6 +72,13 @@ gyre_sources = files(
   'io/stream_waits.cpp',
   'io/tcp.cpp',
   'io/write_buffer.cpp',
+  'diagnostics/chrome_trace.cpp',
+  'diagnostics/dump.cpp',
+  'diagnostics/escaping.cpp',
+  'diagnostics/metrics.cpp',
+  'diagnostics/native_stack.cpp',
+  'diagnostics/trace.cpp',
+  'diagnostics/watchdog.cpp',
 )
 
 public_headers = include_directories('../include')

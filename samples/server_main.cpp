@@ -111,6 +111,7 @@ int server_main(int argc, char** argv, server_description description, const ser
       return 0;
     }
     raise_descriptor_limit();
+    gyre::dump_tasks_on_signal(SIGUSR1);
     gyre::run(serve_until_signal(body, address, loops), {.name = "main"});
     return 0;
   } catch (const std::invalid_argument& error) {

@@ -33,7 +33,8 @@ std::size_t parse_number(std::string_view text, std::size_t least, std::size_t m
 using server_body = std::function<gyre::task<>(gyre::tcp_listener, gyre::loop_group& workers)>;
 
 /// Reads the command line, binds, prints `listening on HOST:PORT`, and runs `body` on the first worker.
-/// SIGINT or SIGTERM drains the workers, and a second signal cuts that short. Returns the exit status.
+/// SIGINT or SIGTERM drains the workers, and a second signal cuts that short; SIGUSR1 lists the tasks.
+/// Returns the exit status.
 int server_main(int argc, char** argv, server_description description, const server_body& body);
 
 }  // namespace samples

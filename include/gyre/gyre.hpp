@@ -11,6 +11,9 @@
 #include <gyre/core/task.hpp>
 #include <gyre/core/task_local.hpp>
 #include <gyre/core/this_task.hpp>
+#include <gyre/diagnostics/dump.hpp>
+#include <gyre/diagnostics/metrics.hpp>
+#include <gyre/diagnostics/trace.hpp>
 #include <gyre/flow/as_result.hpp>
 #include <gyre/flow/offload.hpp>
 #include <gyre/flow/scope.hpp>

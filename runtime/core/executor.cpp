@@ -8,6 +8,7 @@
 #include "core/inbox.hpp"
 #include "core/resume.hpp"
 #include "core/thread_context.hpp"
+#include "core/tracer.hpp"
 
 #include <algorithm>
 #include <limits>
@@ -49,6 +50,34 @@ struct envelope : work, pooled {
 
   message letter;
   admission* place_in;
+};
+
+const void* identity_of(const work& item) noexcept {
+  if (item.run != &envelope::open) return &item;
+  const message& contents = static_cast<const envelope&>(item).letter;
+  return contents.function == nullptr ? &contents.item() : nullptr;
+}
+
+/// Tells the tracer of one run of work.
+class traced_run {
+ public:
+  traced_run(executor& loop, const work* item) noexcept
+      : loop_(loop), item_(item == nullptr ? nullptr : identity_of(*item)) {
+    loop.announce({});
+  }
+  traced_run(traced_run&&) = delete;
+  ~traced_run() {
+    if (tracer* listener = active_tracer.load(std::memory_order_acquire)) listener->on_ran(loop_, item_, start_);
+  }
+
+ private:
+  executor& loop_;
+  const void* item_;
+  instant start_ = real_now();
+};
+
+struct plain_run {
+  plain_run(executor& /*loop*/, const work* /*item*/) noexcept {}
 };
 
 }  // namespace
@@ -109,6 +138,7 @@ bool executor::owned_by_this_thread() const noexcept {
 std::uint64_t executor::refusals() const noexcept { return admission_->refusals(); }
 
 void executor::submit(work& item, terms how, const void* frame) {
+  trace_hand_over(&item);
   if (!bounded_) [[likely]] {
     if (this_thread.loop != this) {
       if (inbox_->try_send_express(message::carrying(item, frame), loop_state::shutdown)) return;
@@ -184,7 +214,8 @@ bool executor::send_without_fail(const message& letter) noexcept {
 
 bool executor::has_work() const noexcept { return !ready_.empty() || inbox_->has_messages(); }
 
-inline std::size_t executor::run_messages(std::size_t most) noexcept {
+template <class Run>
+std::size_t executor::run_messages(std::size_t most) noexcept {
   const std::size_t count = std::min(most, inbox_quota_);
   inbox_quota_ -= count;
   inbox& mail = *inbox_;
@@ -195,31 +226,36 @@ inline std::size_t executor::run_messages(std::size_t most) noexcept {
       return ran;
     }
     begin_work();
+    const Run running(*this, letter->function == nullptr ? &letter->item() : nullptr);
     open_message(*this, *letter);
   }
   return count;
 }
 
-inline std::size_t executor::run_ready(std::size_t most) noexcept {
+template <class Run>
+std::size_t executor::run_ready(std::size_t most) noexcept {
   const std::size_t count = std::min(most, ready_quota_);
   ready_quota_ -= count;
   for (std::size_t left = count; left > 0; --left) {
     ready_count_.subtract();
     begin_work();
-    dispatch(ready_.pop());
+    work& item = ready_.pop();
+    const Run running(*this, &item);
+    dispatch(item);
   }
   return count;
 }
 
 // A round is what had come when it began: first the inbox, then the ready queue. Whatever it adds waits for the next,
 // so neither can starve the other.
-std::size_t executor::run(std::size_t most) noexcept {
+template <class Run>
+std::size_t executor::run_rounds(std::size_t most) noexcept {
   std::size_t ran = 0;
   while (ran < most) {
     if (inbox_quota_ != 0) {
-      ran += run_messages(most - ran);
+      ran += run_messages<Run>(most - ran);
     } else if (ready_quota_ != 0) {
-      ran += run_ready(most - ran);
+      ran += run_ready<Run>(most - ran);
     } else {
       ready_quota_ = ready_count_.get();
       if (inbox_->collect(ready_quota_ == 0)) {
@@ -230,6 +266,11 @@ std::size_t executor::run(std::size_t most) noexcept {
     }
   }
   return ran;
+}
+
+std::size_t executor::run(std::size_t most) noexcept {
+  const bool tracing = active_tracer.load(std::memory_order_relaxed) != nullptr;
+  return tracing ? run_rounds<traced_run>(most) : run_rounds<plain_run>(most);
 }
 
 void executor::cancel_live_strands() noexcept {

@@ -4,6 +4,7 @@
 #include "core/resume.hpp"
 #include "core/task_names.hpp"
 #include "core/thread_context.hpp"
+#include "core/tracer.hpp"
 
 #include <tuple>
 
@@ -141,6 +142,7 @@ void strand::return_home(executor& home) noexcept {
   }
   unsettle(&home);
   run = &come_home;
+  trace_hand_over(static_cast<work*>(this));
   home.post(*this, top_ == nullptr ? nullptr : top_->handle.address());
 }
 
@@ -183,8 +185,8 @@ void strand::receive_cancellation(void* address) noexcept {
 }
 
 void strand::rename(std::string_view name) {
-  auto* copy = new char[name.size() + 1]();
-  name.copy(copy, name.size());
+  auto* copy = new char[name.size() + 2]{own_name_mark};
+  name.copy(copy + 1, name.size());
   drop_name();
   const spin_guard guard(task_names_lock());
   name_ = copy;

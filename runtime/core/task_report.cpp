@@ -28,7 +28,7 @@ std::string likeness(const task_record& task) {
   const auto add_site = [&](std::source_location site) {
     fmt::format_to(std::back_inserter(key), "{}:{} ", fmt::ptr(site.file_name()), site.line());
   };
-  key += task.name + '\0';
+  add_without_numbers(task.name);
   add_without_numbers(task.waiting_for);
   add_site(task.spawned_at);
   std::ranges::for_each(task.awaits, add_site);
@@ -80,17 +80,20 @@ class report {
 
   void show(const records& group, std::size_t depth) {
     const task_record& task = *group.front();
-    line(depth, "{}task {} on loop {}, spawned at {}{}", group.size() == 1 ? "" : fmt::format("{} x ", group.size()),
-         in_quotes(task.name), in_quotes(task.loop), place_of(task.spawned_at), task.cancelled ? ", cancelled" : "");
-    const bool all_alike =
-        std::ranges::all_of(group, [&](const task_record* each) { return each->waiting_for == task.waiting_for; });
+    const auto all_share = [&](std::string task_record::* field) {
+      return std::ranges::all_of(group, [&](const task_record* each) { return each->*field == task.*field; });
+    };
+    line(depth, "{}task {}{} on loop {}, spawned at {}{}", group.size() == 1 ? "" : fmt::format("{} x ", group.size()),
+         in_quotes(task.name), all_share(&task_record::name) ? "" : " or the like", in_quotes(task.loop),
+         place_of(task.spawned_at), task.cancelled ? ", cancelled" : "");
     if (task.waiting_for.empty()) {
-      line(depth + 1, "ready to run");
+      line(depth + 1, "running, or ready to");
     } else {
-      line(depth + 1, "waiting for {}{}", task.waiting_for, all_alike ? "" : ", or the like");
+      line(depth + 1, "waiting for {}{}", task.waiting_for,
+           all_share(&task_record::waiting_for) ? "" : ", or the like");
     }
     for (const std::source_location site : task.awaits) {
-      line(depth + 2, "at {} in {}", place_of(site), function_name_in(site.function_name()));
+      line(depth + 2, "at {} in {}", place_of(site), task_name(site.function_name()));
     }
     if (task.awaits_cut) line(depth + 2, "... and more callers");
   }
@@ -110,11 +113,11 @@ std::vector<task_record> record_tasks(executor& loop) {
     task.id = &line;
     task.parent = line.parent();
     task.loop = loop.name();
-    if (line.has_own_name()) {
-      task.name = line.name();
+    if (is_own_name(line.name())) {
+      task.name = task_name(line.name());
     } else if (line.name() != nullptr) {
       std::string& name = short_names[line.name()];
-      if (name.empty()) name = function_name_in(line.name());
+      if (name.empty()) name = task_name(line.name());
       task.name = name;
     }
     task.spawned_at = line.site();

@@ -1,6 +1,7 @@
 #include <gyre/flow/child_set.hpp>
 
 #include <gyre/core/log.hpp>
+#include "core/tracer.hpp"
 
 #include <tuple>
 
@@ -58,7 +59,10 @@ void child_set::adopt(strand& child) {
 void child_set::launch(strand& child, terms how) {
   member& added = add(child);
   executor& loop = *child.origin();
-  if (!how.counted && executor::current() == &loop) return loop.push(child);
+  if (!how.counted && executor::current() == &loop) {
+    trace_hand_over(static_cast<work*>(&child));
+    return loop.push(child);
+  }
   try {
     loop.submit(child, how);
   } catch (...) {

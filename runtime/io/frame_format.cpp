@@ -32,8 +32,8 @@ std::array<char, 8> encode_length(frame_format format, std::size_t length) {
   const std::uint64_t wide = length;
   if (format.prefix_size < 8 && wide >> (8 * format.prefix_size) != 0) {
     throw std::invalid_argument(
-        fmt::format("a frame of {} bytes does not fit a prefix_size of {}; use a larger one, or split the frame", length,
-                    format.prefix_size));
+        fmt::format("a frame of {} bytes does not fit a prefix_size of {}; use a larger one, or split the frame",
+                    length, format.prefix_size));
   }
   std::array<char, 8> prefix{};
   for (unsigned index = 0; index < format.prefix_size; ++index) {

@@ -116,7 +116,9 @@ class server {
 
   task<> handle(service::connection accepted, place /*held*/) {
     try {
-      co_await accepted();
+      auto body = accepted().take_frame();
+      executor::current()->running_strand()->name_after(*body);
+      co_await task<>(std::move(body));
     } catch (const cancelled&) {  // NOLINT(bugprone-empty-catch): ending here spares a second throw
     } catch (const std::system_error& failure) {
       if (is_peers_doing(failure.code())) {

@@ -2,13 +2,16 @@
 
 #include "core/immortal.hpp"
 
+#include <fmt/core.h>
 #include <sys/eventfd.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cerrno>
 #include <csignal>
 #include <mutex>
+#include <stdexcept>
 #include <thread>
 
 namespace gyre::detail {
@@ -32,6 +35,23 @@ void for_each_bit(signal_relay::mask signals, Visitor visit) {
 }
 
 }  // namespace
+
+signal_relay::mask signal_relay::mask_of(std::initializer_list<int> signals) {
+  // The first two cannot be caught. The rest come from an instruction that would fault again when a handler returned.
+  constexpr std::array unfit{SIGKILL, SIGSTOP, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+  if (signals.size() == 0) throw std::invalid_argument("a signal_set needs at least one signal");
+  mask bits = 0;
+  for (const int signal : signals) {
+    struct sigaction current{};
+    if (signal < 1 || signal > 64 || sigaction(signal, nullptr, &current) != 0 ||
+        std::ranges::find(unfit, signal) != unfit.end()) {
+      throw std::invalid_argument(fmt::format(
+          "signal {} cannot be awaited; it must be between 1 and 64, and not SIGKILL, SIGSTOP or a fault", signal));
+    }
+    bits |= mask{1} << (signal - 1);
+  }
+  return bits;
+}
 
 // All atomics here are sequentially consistent: either `close` sees the handler inside, or the handler sees no wish.
 void signal_relay::handle(int signal) noexcept {

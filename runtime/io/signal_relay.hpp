@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <initializer_list>
 
 namespace gyre::detail {
 
@@ -13,7 +14,10 @@ class signal_relay {
   /// Bit `n - 1` stands for signal `n`.
   using mask = std::uint64_t;
 
-  /// Starts catching signals that are known to be valid.
+  /// Throws: `std::invalid_argument` for a signal that cannot be caught and awaited.
+  static mask mask_of(std::initializer_list<int> signals);
+
+  /// Starts catching.
   static signal_relay& open(mask signals, int event_fd);
 
   /// Stops. Afterwards no handler is using the eventfd.

@@ -8,32 +8,12 @@
 #include <fmt/format.h>
 #include <sys/eventfd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
-#include <stdexcept>
 
 namespace gyre {
 namespace {
 
 using detail::signal_relay;
-
-signal_relay::mask mask_of(std::initializer_list<int> signals) {
-  // The first two cannot be caught. The rest come from an instruction that would fault again when a handler returned.
-  constexpr std::array unfit{SIGKILL, SIGSTOP, SIGSEGV, SIGBUS, SIGFPE, SIGILL};
-  if (signals.size() == 0) throw std::invalid_argument("a signal_set needs at least one signal");
-  signal_relay::mask mask = 0;
-  for (const int signal : signals) {
-    struct sigaction current{};
-    if (signal < 1 || signal > 64 || sigaction(signal, nullptr, &current) != 0 ||
-        std::ranges::find(unfit, signal) != unfit.end()) {
-      throw std::invalid_argument(fmt::format(
-          "signal {} cannot be awaited; it must be between 1 and 64, and not SIGKILL, SIGSTOP or a fault", signal));
-    }
-    mask |= signal_relay::mask{1} << (signal - 1);
-  }
-  return mask;
-}
 
 std::shared_ptr<detail::descriptor> open_event(std::initializer_list<int> signals) {
   detail::unique_fd event(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
@@ -47,7 +27,7 @@ std::shared_ptr<detail::descriptor> open_event(std::initializer_list<int> signal
 class signal_set::subscription {
  public:
   explicit subscription(std::initializer_list<int> signals)
-      : event_(open_event(signals)), relay_(signal_relay::open(mask_of(signals), event_->fd())) {}
+      : event_(open_event(signals)), relay_(signal_relay::open(signal_relay::mask_of(signals), event_->fd())) {}
   subscription(subscription&&) = delete;
   ~subscription() {
     relay_.close();

@@ -4,6 +4,9 @@
 
 #include "core/inbox.hpp"
 #include "loop/options.hpp"
+#include "loop/registry.hpp"
+
+#include <unistd.h>
 
 #include <algorithm>
 #include <future>
@@ -38,7 +41,8 @@ engine::engine(const loop_options& options, const membership& place)
       life_(*this, place.group),
       stand_in_(*this),
       io_ratio_(options.io_ratio),
-      driver_kind_(options.driver) {}
+      driver_kind_(options.driver),
+      watched_(options.stall_threshold > nanoseconds::zero() && options.driver != driver::blocking_queue) {}
 
 engine::~engine() = default;
 
@@ -71,7 +75,14 @@ void engine::open(bool hosted) {
                            .ring_entries = options_.ring_entries,
                            .hosted = hosted,
                            .in_flight = operations_in_flight_});
-  if (clock_) clock_->join(*tasks_);
+  thread_id_ = gettid();
+  try {
+    loop_registry::instance().add(shared_from_this());
+    if (clock_) clock_->join(*tasks_);
+  } catch (...) {
+    loop_registry::instance().remove(*this);
+    throw;
+  }
   driver_ = std::move(made);
   driver_kind_.store(driver_->kind(), std::memory_order_relaxed);
   hosted_ = hosted;
@@ -81,6 +92,7 @@ void engine::open(bool hosted) {
 void engine::close() noexcept {
   if (!hosted_) close_driver();  // A host is still watching the descriptor.
   activity_.enter(activity::stopped, real_now());
+  loop_registry::instance().remove(*this);
   life_.terminate();
   if (clock_) clock_->leave(*tasks_);
 }
@@ -111,6 +123,7 @@ loop_stats engine::stats() noexcept {
                    .operations_in_flight = operations_in_flight_.get(),
                    .rings_sent = mail.rings,
                    .rings_skipped = mail.received - std::min(mail.rings, mail.received),
+                   .stalls = stalls_.get(),
                    .refusals = tasks_->refusals()};
   activity_.read_into(stats);
   return stats;

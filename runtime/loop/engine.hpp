@@ -57,6 +57,15 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   [[nodiscard]] bool is_running() const noexcept;
   [[nodiscard]] loop_stats stats() noexcept;
 
+  // For the stall watchdog.
+  [[nodiscard]] bool is_watched() const noexcept { return watched_; }
+  [[nodiscard]] bool is_awake() noexcept { return activity_.current() < activity::idle; }
+  [[nodiscard]] bool is_busy() noexcept { return activity_.current() == activity::busy; }
+  [[nodiscard]] pid_t thread_id() const noexcept { return thread_id_; }
+  /// Stands still only while one piece of work runs, or the loop has nothing to do.
+  [[nodiscard]] std::uint64_t progress() const noexcept { return turns_.get() + tasks_->tasks_run(); }
+  void count_stall() noexcept { stalls_.add(); }
+
   /// The time on this loop's clock.
   [[nodiscard]] instant now() const noexcept {
     return clock_ ? clock_->now().load(std::memory_order_relaxed) : real_now();
@@ -115,9 +124,13 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   std::thread thread_;
   std::unique_ptr<io_driver> driver_;
   bool hosted_ = false;
+  const bool watched_;
+  pid_t thread_id_ = 0;
+  counter stalls_;
 
   alignas(128) instant real_time_;  ///< The latest reading of the steady clock.
   std::size_t batch_size_ = 1;
+  counter turns_;
   work_queue turn_end_calls_;
   spin_policy spinning_;
   activity activity_;

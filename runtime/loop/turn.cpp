@@ -3,6 +3,7 @@
 #include "core/inbox.hpp"
 #include "core/thread_context.hpp"
 #include "loop/engine.hpp"
+#include "loop/registry.hpp"
 
 #include <algorithm>
 
@@ -68,6 +69,7 @@ instant engine::poll() noexcept {
 }
 
 void engine::take_turn() noexcept {
+  turns_.add();
   const instant start = real_time_;
   if (driver_->poll()) real_time_ = real_now();
   const nanoseconds share = time_for_tasks(real_time_ - start);
@@ -146,6 +148,7 @@ void engine::wake_up() noexcept {
   tasks_->mailbox().wake_up();
   real_time_ = real_now();
   activity_.enter(activity::busy, real_time_);
+  if (watched_) loop_registry::instance().note_activity();
 }
 
 }  // namespace gyre::detail

@@ -149,7 +149,13 @@ class executor {
     budget_ = ready_waits_per_run;
   }
   inline void dispatch(work& item) noexcept;
+
+  // A `Run` lives for as long as each piece of work runs.
+  template <class Run>
+  std::size_t run_rounds(std::size_t most) noexcept;
+  template <class Run>
   std::size_t run_messages(std::size_t most) noexcept;
+  template <class Run>
   std::size_t run_ready(std::size_t most) noexcept;
 
   void submit_slowly(const message& letter, terms how);

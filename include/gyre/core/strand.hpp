@@ -97,6 +97,12 @@ class strand : public future_state, public work, public list_node {
   [[nodiscard]] std::shared_ptr<const local_value>& locals() noexcept { return locals_; }
   void rename(std::string_view name);
 
+  /// Names the strand after a coroutine that has not started, for when its first one only wraps that.
+  void name_after(const frame& body) noexcept {
+    name_ = body.site.function_name();
+    loop().announce(site(), name_);
+  }
+
   // For the loop that the strand is on.
 
   /// Whether `test` holds for a loop that this strand or one of its ancestors is on, or must return to.
@@ -119,7 +125,6 @@ class strand : public future_state, public work, public list_node {
   [[nodiscard]] const strand* parent() const noexcept { return parent_; }
   /// The name that the task gave itself, or else the signature of its first coroutine.
   [[nodiscard]] const char* name() const noexcept { return name_; }
-  [[nodiscard]] bool has_own_name() const noexcept { return own_name_; }
   [[nodiscard]] bool shielded() const noexcept { return shielded_; }
 
  protected:

@@ -43,6 +43,10 @@ struct loop_options {
   /// Keeps each loop on one CPU. A group's loops take the usable CPUs in turn; a single loop takes the first.
   bool pin_to_cpu = false;
 
+  /// Adds the thread's native stack to a stall report. It is taken in a handler of `SIGURG`, so a system call that the
+  /// task is blocked in may return `EINTR`.
+  bool stall_backtrace = false;
+
   /// The size of the io_uring's submission queue, from 1 to 4096. It does not limit the operations in flight.
   unsigned ring_entries = 256;
 };
