@@ -1,16 +1,17 @@
 # Each folder adds its files to `test_files`. They make one program, and each file is one test of meson's.
 test_files = []
-# Tests that measure latency, and so run alone.
+# Tests that measure latency or need close races, and so run alone.
 solitary_files = []
 
-foreach folder : ['core', 'driver', 'loop', 'flow', 'sync', 'io', 'samples']
+foreach folder : ['core', 'driver', 'loop', 'flow', 'sync', 'io', 'diagnostics', 'samples']
   subdir(folder)
 endforeach
 
 test_support_dep = declare_dependency(
   link_whole: static_library(
     'test_support',
-    files('support/child_process.cpp', 'support/main.cpp', 'support/support.cpp'),
+    files('support/child_process.cpp', 'support/echo.cpp', 'support/main.cpp', 'support/support.cpp'),
+    cpp_args: '-DGYRE_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
     include_directories: '.',
     dependencies: [gyre_dep, doctest_dep],
   ),

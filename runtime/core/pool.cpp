@@ -9,6 +9,8 @@
 #include "core/prefetch.hpp"
 #include "core/thread_context.hpp"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <array>
 #include <memory>
@@ -31,7 +33,7 @@ constexpr bool pooling = true;
 #endif
 
 constexpr std::size_t kibibyte = 1024;
-constexpr std::size_t depot_limit = 4 * kibibyte * kibibyte;
+constexpr std::size_t depot_limit = 2 * kibibyte * kibibyte;
 
 using size_classes::class_count;
 using size_classes::size_of;
@@ -60,8 +62,14 @@ class depot {
         batches_[size_class].store(batch, std::memory_order_relaxed);
         return;
       }
+      overflowed_ = true;
     }
     free_all(batch);
+  }
+
+  bool take_overflow_mark() noexcept {
+    const spin_guard guard(lock_);
+    return std::exchange(overflowed_, false);
   }
 
   block* take(std::size_t size_class) noexcept {
@@ -80,6 +88,7 @@ class depot {
 
   spin_lock lock_;
   std::size_t bytes_ = 0;
+  bool overflowed_ = false;
   std::array<std::atomic<block*>, class_count> batches_{};  // Atomic only for the look before the lock.
 };
 
@@ -163,6 +172,16 @@ void push(shelf& onto, void* memory) noexcept {
 }
 
 }  // namespace
+
+void trim_pool_after_burst() noexcept {
+  if (!shared_depot.take_overflow_mark()) return;
+  for (std::size_t size_class = 0; size_class < class_count; ++size_class) {
+    while (block* batch = shared_depot.take(size_class)) free_all(batch);
+  }
+#if defined(__GLIBC__)
+  malloc_trim(0);  // By itself, glibc gives back only the top of its heap.
+#endif
+}
 
 void* allocate_in_class(std::size_t size_class) {
   if (!pooling) return ::operator new(size_of(size_class));

@@ -66,7 +66,9 @@ void child_set::launch(strand& child, terms how) {
   try {
     loop.submit(child, how);
   } catch (...) {
-    added.on_ended();
+    child.release(2);
+    remove(&added);
+    delete &added;
     throw;
   }
 }

@@ -22,15 +22,64 @@ constexpr nanoseconds shortest_pause = 5ms;
 constexpr nanoseconds longest_pause = 200ms;
 constexpr nanoseconds time_between_warnings = 10s;
 
-bool is_peers_doing(std::error_code code) {
-  return code == std::errc::connection_reset || code == std::errc::broken_pipe || code == std::errc::timed_out ||
-         code == std::errc::connection_aborted || code == std::errc::not_connected;
+bool is_peers_doing(const std::exception_ptr& failure) noexcept {
+  try {
+    std::rethrow_exception(failure);
+  } catch (const std::system_error& error) {
+    const std::error_code code = error.code();
+    return code == std::errc::connection_reset || code == std::errc::broken_pipe || code == std::errc::timed_out ||
+           code == std::errc::connection_aborted || code == std::errc::not_connected;
+  } catch (...) {
+    return false;
+  }
 }
 
 bool is_shortage(std::error_code code) {
   return code == std::errc::too_many_files_open || code == std::errc::too_many_files_open_in_system ||
          code == std::errc::no_buffer_space || code == std::errc::not_enough_memory;
 }
+
+/// Runs the handler of one connection. It deals with the handler's failure itself, so that reaches no sibling.
+class handler_strand final : public task_strand<void> {
+ public:
+  handler_strand(executor& worker, std::source_location site, service::connection accepted, permit place,
+                 serve_stats& stats) noexcept
+      : task_strand(worker, site), accepted_(std::move(accepted)), place_(std::move(place)), stats_(stats) {
+    ++stats_.accepted;
+    ++stats_.active;
+  }
+  ~handler_strand() override { hang_up(); }
+
+ private:
+  frame& open() override {
+    set_body(accepted_());
+    return task_strand::open();
+  }
+
+  void close(bool has_run) noexcept override {
+    task_strand::close(has_run);
+    if (const std::exception_ptr failure = take_error()) {
+      if (is_peers_doing(failure)) {
+        ++stats_.peer_errors;
+      } else {
+        log_failure("handler of serve", site(), failure);
+        ++stats_.failures;
+      }
+    }
+    hang_up();
+  }
+
+  void hang_up() noexcept {
+    if (!place_) return;
+    accepted_ = nullptr;
+    --stats_.active;
+    place_.release();
+  }
+
+  service::connection accepted_;
+  permit place_;
+  serve_stats& stats_;
+};
 
 class server {
  public:
@@ -53,30 +102,12 @@ class server {
   }
 
  private:
-  /// A connection's place among the `max_connections`.
-  class place {
-   public:
-    place(permit held, serve_stats& stats) noexcept : held_(std::move(held)), stats_(&stats) {
-      ++stats.accepted;
-      ++stats.active;
-    }
-    place(place&&) = default;
-    ~place() {
-      if (held_) --stats_->active;
-    }
-
-   private:
-    permit held_;
-    serve_stats* stats_;
-  };
-
   task<> accept_forever(scope& handlers) {
     while (true) {
       permit held = co_await places_.acquire();
       service::connection accepted = co_await accept_despite_shortage();
-      task<> handler = handle(std::move(accepted), place(std::move(held), stats_));
       try {
-        handlers.launch(*make_strand(running_worker(), site_, std::move(handler)));
+        handlers.launch(*new handler_strand(running_worker(), site_, std::move(accepted), std::move(held), stats_));
       } catch (const rejected_execution&) {  // NOLINT(bugprone-empty-catch): as if it had been left in the backlog
       } catch (const std::system_error&) {
         ++stats_.failures;
@@ -112,28 +143,6 @@ class server {
       next = &workers_.next_executor();
     }
     return *next;
-  }
-
-  task<> handle(service::connection accepted, place /*held*/) {
-    try {
-      auto body = accepted().take_frame();
-      executor::current()->running_strand()->name_after(*body);
-      co_await task<>(std::move(body));
-    } catch (const cancelled&) {  // NOLINT(bugprone-empty-catch): ending here spares a second throw
-    } catch (const std::system_error& failure) {
-      if (is_peers_doing(failure.code())) {
-        ++stats_.peer_errors;
-      } else {
-        note_failure();
-      }
-    } catch (...) {
-      note_failure();
-    }
-  }
-
-  void note_failure() noexcept {
-    ++stats_.failures;
-    log_failure("handler of serve", site_, std::current_exception());
   }
 
   service& served_;

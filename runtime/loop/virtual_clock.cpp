@@ -55,7 +55,7 @@ void virtual_clock::jump_if_idle() noexcept {
   const member& first = *std::ranges::min_element(members_, {}, &member::deadline);
   if (first.deadline == never) return;
   now_.store(std::max(first.deadline, now_.load(std::memory_order_relaxed)), std::memory_order_relaxed);
-  first.loop->poke();
+  first.loop->mailbox().ring_if_asleep(prompt.due);
 }
 
 }  // namespace gyre::detail

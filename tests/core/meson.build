@@ -1,2 +1,4 @@
 test_files += [
+  'core/future.cpp',
+  'core/task.cpp',
 ]

@@ -1,2 +1,3 @@
 test_files += [
+  'driver/doorbell.cpp',
 ]

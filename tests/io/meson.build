@@ -1,3 +1,5 @@
 test_files += [
+  'io/serve.cpp',
+  'io/tcp.cpp',
   'io/streams.cpp',
 ]

@@ -1,2 +1,9 @@
 test_files += [
+  'loop/event_loop.cpp',
+  'loop/lifecycle.cpp',
+  'loop/schedule.cpp',
+  'loop/timer_wheel.cpp',
+]
+solitary_files += [
+  'loop/latency.cpp',
 ]

@@ -1,2 +1,3 @@
 test_files += [
+  'samples/echo.cpp',
 ]

@@ -91,6 +91,8 @@ std::string sample(const std::string& name) {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path() / "samples" / name;
 }
 
+std::string source_path(const std::string& relative) { return GYRE_SOURCE_ROOT "/" + relative; }
+
 bool have_program(const std::string& name) {
   const bool found = child_process({"sh", "-c", "command -v \"$0\"", name}).finish().status == 0;
   if (!found) skip(name + " is not installed");

@@ -44,6 +44,9 @@ class child_process {
 /// The path of a sample, such as `gyre-echo`.
 std::string sample(const std::string& name);
 
+/// The path of a file of the project, such as `samples/echo.cpp`.
+std::string source_path(const std::string& relative);
+
 /// Whether a program is in `PATH`. If not, the test is reported as skipped.
 bool have_program(const std::string& name);
 

@@ -100,6 +100,16 @@ std::size_t open_descriptors(int process) {
 
 std::size_t resident_bytes(int process) { return status_field("VmRSS", process) * 1024; }
 
+std::vector<int> threads_named(std::string_view prefix) {
+  std::vector<int> found;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task")) {
+    std::string name;
+    std::ifstream(thread.path() / "comm") >> name;
+    if (name.starts_with(prefix)) found.push_back(std::stoi(thread.path().filename()));
+  }
+  return found;
+}
+
 std::size_t status_field(std::string_view name, int process) {
   std::ifstream status(proc_folder(process) + "/status");
   for (std::string line; std::getline(status, line);) {

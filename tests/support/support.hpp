@@ -146,6 +146,9 @@ void busy_wait(std::chrono::nanoseconds time);
 std::size_t open_descriptors(int process = 0);
 std::size_t resident_bytes(int process = 0);
 
+/// The ids of this process's threads whose names start with `prefix`.
+std::vector<int> threads_named(std::string_view prefix);
+
 /// A number from a line of /proc/PID/status, such as `Threads`.
 std::size_t status_field(std::string_view name, int process = 0);
 

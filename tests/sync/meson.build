@@ -1,2 +1,3 @@
 test_files += [
+  'sync/channel.cpp',
 ]

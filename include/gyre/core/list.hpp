@@ -62,10 +62,18 @@ class list {
     ends_.previous_ = &node;
   }
 
+  // It writes to this list's own ends by name. With `unlink`, g++ 12's points-to analysis can miss that they change,
+  // and compile a loop of pops into one that pops the same node for ever.
   T& pop_front() noexcept {
-    T& item = front();
-    ends_.next_->unlink();
-    return item;
+    list_node& node = *ends_.next_;
+    if (node.next_ == &ends_) {
+      clear();
+    } else {
+      ends_.next_ = node.next_;
+      node.next_->previous_ = &ends_;
+    }
+    node.next_ = nullptr;
+    return static_cast<T&>(node);
   }
 
   /// Moves all of `other` to the end of this list.

@@ -32,6 +32,10 @@ inline constexpr std::size_t largest = size_of(class_count - 1);
 [[nodiscard]] void* allocate_in_class(std::size_t size_class);
 void deallocate_in_class(void* block, std::size_t size_class) noexcept;
 
+/// Gives memory back to the system if more has been freed since the last call than the pool keeps. It may take
+/// milliseconds, so it is for a moment when the process is idle.
+void trim_pool_after_burst() noexcept;
+
 /// Memory for frames and queue nodes, from bounded per-thread free lists. Any thread may free a block.
 [[nodiscard]] inline void* allocate(std::size_t size) {
   return size <= size_classes::largest ? allocate_in_class(size_classes::class_of(size)) : ::operator new(size);

@@ -97,12 +97,6 @@ class strand : public future_state, public work, public list_node {
   [[nodiscard]] std::shared_ptr<const local_value>& locals() noexcept { return locals_; }
   void rename(std::string_view name);
 
-  /// Names the strand after a coroutine that has not started, for when its first one only wraps that.
-  void name_after(const frame& body) noexcept {
-    name_ = body.site.function_name();
-    loop().announce(site(), name_);
-  }
-
   // For the loop that the strand is on.
 
   /// Whether `test` holds for a loop that this strand or one of its ancestors is on, or must return to.

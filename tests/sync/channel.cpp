@@ -1,0 +1,192 @@
+// Channels, and the locks and events that wait in the same way.
+
+#include <gyre/sync/channel.hpp>
+
+#include "support/support.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+using namespace testing;
+using gyre::channel_errc;
+
+namespace {
+
+struct labelled {
+  std::string text;
+  int number;
+};
+
+gyre::task<> send_range(gyre::channel<int> out, int first, int count) {
+  for (int number = first; number < first + count; ++number) co_await out.send(number);
+}
+
+gyre::task<std::vector<int>> receive_all(gyre::channel<int> in) {
+  gyre::event_loop& home = gyre::this_loop();
+  std::vector<int> received;
+  while (const auto number = co_await in.receive()) received.push_back(home.in_event_loop() ? *number : -1);
+  co_return received;
+}
+
+gyre::task<> take_turn(gyre::semaphore& places, std::size_t count, std::vector<std::size_t>& order) {
+  const auto held = co_await places.acquire(count);
+  order.push_back(count);
+}
+
+}  // namespace
+
+TEST_CASE("try_send and try_receive tell closed from full and empty, and a failure leaves the value") {
+  const gyre::channel<std::unique_ptr<int>> values(1);
+  CHECK(values.try_receive().error() == channel_errc::empty);
+  CHECK(values.try_send(std::make_unique<int>(1)));
+
+  auto second = std::make_unique<int>(2);
+  CHECK(values.try_send(std::move(second)).error() == channel_errc::full);
+  values.close();
+  // NOLINTBEGIN(bugprone-use-after-move): that nothing was moved is what is tested
+  CHECK(values.try_send(std::move(second)).error() == channel_errc::closed);
+  CHECK_THROWS_AS(gyre::run(values.send(std::move(second))), gyre::channel_closed);
+  CHECK(second.get() != nullptr);
+  // NOLINTEND(bugprone-use-after-move)
+
+  CHECK(**values.try_receive() == 1);
+  CHECK(values.try_receive().error() == channel_errc::closed);
+  CHECK_FALSE(values.blocking_receive());
+}
+
+TEST_CASE("closing fails the senders that wait, and leaves them their values") {
+  in_task([]() -> gyre::task<> {
+    const gyre::channel<std::string> values(0);
+    std::string kept(100, 'k');
+    auto sending = gyre::spawn(values.send(std::move(kept)));
+    co_await gyre::yield();
+    values.close();
+    const bool refused = co_await throws<gyre::channel_closed>(std::move(sending));
+    CHECK(refused);
+    CHECK(kept.size() == 100);  // NOLINT(bugprone-use-after-move)
+  });
+}
+
+TEST_CASE("waiting senders and receivers are served in the order they came") {
+  in_task([]() -> gyre::task<> {
+    const gyre::channel<labelled> values(1);
+    for (int number = 0; number < 4; ++number) gyre::spawn(values.emplace("text", number));
+    co_await gyre::yield();
+    for (int number = 0; number < 4; ++number) CHECK(values.try_receive()->number == number);
+
+    std::vector<gyre::future<std::optional<labelled>>> receivers;
+    while (receivers.size() < 4) receivers.push_back(gyre::spawn(values.receive()));
+    co_await gyre::yield();
+    for (int number = 0; number < 4; ++number) CHECK(values.try_send({"text", number}));
+    const auto received = co_await gyre::when_all(receivers);
+    for (std::size_t index = 0; index < 4; ++index) CHECK(received[index]->number == index);
+  });
+}
+
+TEST_CASE("a huge capacity takes no memory up front") {
+  const gyre::channel<int> values(std::numeric_limits<std::size_t>::max());
+  for (int number = 0; number < 1000; ++number) values.blocking_send(number);
+  for (int number = 0; number < 1000; ++number) REQUIRE(values.blocking_receive() == number);
+}
+
+TEST_CASE("many senders and receivers, on loops and plain threads, pass each value once") {
+  constexpr int each = 20'000;
+  for (const std::size_t capacity : {0UL, 1UL, 64UL}) {
+    const gyre::channel<int> values(capacity);
+    gyre::loop_group loops(2);
+    auto first = loops.spawn(receive_all(values));
+    auto second = loops.spawn(receive_all(values));
+    std::vector<int> all;
+    std::thread plain_receiver([&] {
+      while (const auto number = values.blocking_receive()) all.push_back(*number);
+    });
+    auto senders =
+        gyre::when_all(loops.spawn(send_range(values, 0, each)), loops.spawn(send_range(values, each, each)));
+    for (int number = 2 * each; number < 3 * each; ++number) values.blocking_send(number);
+    gyre::run(std::move(senders));
+    values.close();
+    plain_receiver.join();
+
+    for (auto* receiver : {&first, &second}) std::ranges::copy(receiver->get(), std::back_inserter(all));
+    std::ranges::sort(all);
+    std::vector<int> expected(std::size_t{3} * each);
+    std::iota(expected.begin(), expected.end(), 0);
+    CHECK((all == expected));
+  }
+}
+
+TEST_CASE("a channel that one loop has had to itself is safe when another thread joins in") {
+  gyre::event_loop loop;
+  for (int round = 0; round < 200; ++round) {
+    const gyre::channel<int> values(16);
+    auto received = loop.spawn(receive_all(values));
+    auto sent = loop.spawn(send_range(values, 0, 10'000));
+    int intruded = 0;
+    while (!sent.done()) {
+      std::this_thread::sleep_for(20us);
+      intruded += values.try_send(-2).has_value() ? 1 : 0;
+    }
+    values.close();
+    std::vector<int> all = received.get();
+    REQUIRE(std::erase(all, -2) == intruded);
+    REQUIRE(all.size() == 10'000);
+    REQUIRE(std::ranges::is_sorted(all));
+  }
+}
+
+TEST_CASE("a mutex excludes across loops and awaits, and its guard can move") {
+  gyre::mutex shared;
+  int total = 0;
+  gyre::loop_group loops(2);
+  const auto add = [&]() -> gyre::task<> {
+    for (int time = 0; time < 2000; ++time) {
+      auto taken = co_await shared.lock();
+      const int before = total;
+      const gyre::mutex::guard moved = std::move(taken);
+      co_await gyre::switch_to(loops.next());
+      total = before + 1;
+    }
+  };
+  gyre::run(gyre::when_all(loops.spawn(add), loops.spawn(add), loops.spawn(add)));
+  CHECK(total == 6000);
+}
+
+TEST_CASE("a semaphore serves in order, and a cancelled waiter lets those behind it through") {
+  in_task([]() -> gyre::task<> {
+    gyre::semaphore places(2);
+    std::vector<std::size_t> order;
+    auto large = gyre::spawn(take_turn(places, 3, order));
+    auto small = gyre::spawn(take_turn(places, 1, order));
+    co_await gyre::yield();
+    CHECK(order.empty());
+    CHECK_FALSE(static_cast<bool>(places.try_acquire()));
+    large.cancel();
+    co_await small;
+    CHECK(order == std::vector<std::size_t>{1});
+
+    places.try_acquire(2).forget();
+    CHECK(places.available() == 0);
+    places.release(5);
+    CHECK(places.available() == 5);
+  });
+}
+
+TEST_CASE("an event resumes each waiter on its own loop, and may be destroyed as soon as it is set") {
+  gyre::loop_group loops(2);
+  auto ready = std::make_unique<gyre::event>();
+  std::vector<gyre::future<bool>> waiters;
+  for (auto& loop : loops) {
+    waiters.push_back(loop.spawn([&]() -> gyre::task<bool> {
+      co_await ready->wait();
+      co_return loop.in_event_loop();
+    }));
+    settle(loop);
+  }
+  CHECK_FALSE(ready->is_set());
+  ready->set();
+  ready.reset();
+  for (auto& each : waiters) {
+    each.cancel();
+    CHECK(each.get());
+  }
+}
