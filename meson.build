@@ -16,6 +16,7 @@ add_project_arguments('-Wshadow', '-Wconversion', '-Wno-non-virtual-dtor', langu
 liburing_dep = dependency('liburing', version: '>= 2.3')
 fmt_dep = dependency('fmt', version: '>= 9')
 threads_dep = dependency('threads')
+openssl_dep = dependency('openssl', version: '>= 3', required: get_option('tls'))
 
 subdir('runtime')
 

@@ -81,6 +81,18 @@ gyre_sources = files(
   'diagnostics/watchdog.cpp',
 )
 
+if openssl_dep.found()
+  gyre_sources += files(
+    'tls/certificates.cpp',
+    'tls/codec.cpp',
+    'tls/failure.cpp',
+    'tls/pem.cpp',
+    'tls/session.cpp',
+    'tls/tls_context.cpp',
+    'tls/tls_stream.cpp',
+  )
+endif
+
 public_headers = include_directories('../include')
 private_headers = include_directories('.')
 
@@ -88,7 +100,7 @@ gyre_lib = library(
   'gyre',
   gyre_sources,
   include_directories: [public_headers, private_headers],
-  dependencies: [liburing_dep, fmt_dep, threads_dep],
+  dependencies: [liburing_dep, fmt_dep, threads_dep, openssl_dep],
 )
 
 gyre_dep = declare_dependency(

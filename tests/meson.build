@@ -4,6 +4,7 @@ test_files = []
 solitary_files = []
 
 foreach folder : ['core', 'driver', 'loop', 'flow', 'sync', 'io', 'diagnostics', 'samples']
+foreach folder : ['core', 'driver', 'loop', 'flow', 'sync', 'io', 'tls', 'samples']
   subdir(folder)
 endforeach
 
@@ -19,7 +20,7 @@ test_support_dep = declare_dependency(
   dependencies: [gyre_dep, doctest_dep, liburing_dep],
 )
 
-test_program = executable('gyre-tests', test_files + solitary_files, dependencies: test_support_dep)
+test_program = executable('gyre-tests', test_files + solitary_files, dependencies: [test_support_dep, openssl_dep])
 
 sample_programs = []
 foreach name, program : samples

@@ -1,0 +1,31 @@
+// Certificates and keys, between PEM and OpenSSL's objects.
+#pragma once
+
+#include <gyre/tls/tls_stream.hpp>
+#include "tls/openssl.hpp"
+
+namespace gyre::detail {
+
+/// Throws: `std::invalid_argument` if there is none, or a damaged one.
+openssl_ptr<STACK_OF(X509)> read_certificates(const pem& source);
+
+/// A `tls_identity` that has been read and checked.
+class credentials {
+ public:
+  /// Throws: `std::invalid_argument`.
+  credentials(const tls_identity& identity, SSL_CTX& context);
+
+  [[nodiscard]] bool covers(const char* host) const noexcept;
+
+  /// False if OpenSSL refuses them.
+  bool present_on(SSL& connection) const noexcept;
+
+ private:
+  openssl_ptr<STACK_OF(X509)> intermediates_;
+  openssl_ptr<X509> certificate_;
+  openssl_ptr<EVP_PKEY> key_;
+};
+
+tls_certificate describe_certificate(X509& certificate);
+
+}  // namespace gyre::detail

@@ -1,0 +1,3 @@
+if openssl_dep.found()
+  test_files += ['tls/tls_stream.cpp']
+endif

@@ -1,0 +1,547 @@
+#include <gyre/tls.hpp>
+
+#include "support/child_process.hpp"
+#include "support/scratch_folder.hpp"
+#include "support/support.hpp"
+#include "tls/authority.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <typeinfo>
+
+namespace {
+
+using gyre::memory_stream;
+using gyre::pem;
+using gyre::task;
+using gyre::tls_client_context;
+using gyre::tls_errc;
+using gyre::tls_server_context;
+using gyre::tls_stream;
+using testing::authority;
+using testing::contains;
+using testing::in_task;
+
+static_assert(gyre::stream<tls_stream>);
+
+struct failure {
+  std::error_code code;
+  std::string message;
+};
+
+template <class A>
+task<failure> failure_of(A awaitable) {
+  failure found;
+  try {
+    static_cast<void>(co_await std::move(awaitable));
+  } catch (const std::system_error& error) {
+    found.code = error.code();
+    found.message = error.what();
+  }
+  co_return found;
+}
+
+task<std::string> read_all(tls_stream& from) {
+  gyre::buffered_reader reader(from);
+  const std::string_view all = co_await reader.read_to_end(std::size_t{64} << 20);
+  co_return std::string(all);
+}
+
+task<> write_and_end(tls_stream& to, std::string_view text) {
+  co_await to.write_all(text);
+  co_await to.shutdown_write();
+}
+
+task<> echo(tls_stream& peer) {
+  co_await gyre::copy(peer, peer);
+  co_await peer.shutdown_write();
+}
+
+std::string noise(std::size_t size) {
+  testing::dice dice(size);
+  std::string text(size, '\0');
+  for (char& each : text) each = static_cast<char>(dice.next());
+  return text;
+}
+
+struct two_ends {
+  tls_stream client;
+  tls_stream server;
+};
+
+/// Options that fit together, until a test changes them.
+struct setting {
+  authority root;
+  gyre::tls_client_options client{.trust = root.certificate()};
+  gyre::tls_server_options server{.identities = {root.issue()}};
+  std::string name = "localhost";
+  testing::scratch_folder folder;
+
+  template <class Stream>
+  task<two_ends> connect(Stream near, Stream far) const {
+    auto both = co_await gyre::when_all(tls_stream::connect(std::move(near), name, tls_client_context(client)),
+                                        tls_stream::accept(std::move(far), tls_server_context(server)));
+    two_ends ends{std::move(std::get<0>(both)), std::move(std::get<1>(both))};
+    co_return ends;
+  }
+
+  [[nodiscard]] task<two_ends> connect(std::size_t capacity = 65'536) const {
+    auto [near, far] = memory_stream::pair(capacity);
+    return connect(std::move(near), std::move(far));
+  }
+
+  /// How the client's and the server's handshakes fail.
+  [[nodiscard]] std::tuple<failure, failure> refusals() const {
+    auto [near, far] = memory_stream::pair();
+    return gyre::run(gyre::when_all(failure_of(tls_stream::connect(std::move(near), name, tls_client_context(client))),
+                                    failure_of(tls_stream::accept(std::move(far), tls_server_context(server)))));
+  }
+
+  /// The command of one of OpenSSL's programs, which trusts `root` and shows `identity`.
+  [[nodiscard]] std::string openssl(const char* program, const gyre::tls_identity& identity) const {
+    return fmt::format(
+        "openssl {} -CAfile {} -cert {} -key {}", program, folder.write("root.pem", root.certificate().text()),
+        folder.write("certificate.pem", identity.certificate.text()), folder.write("key.pem", identity.key.text()));
+  }
+};
+
+/// `openssl s_server`, which sends each line of one connection back reversed.
+struct reversing_server {
+  reversing_server(const setting& given, const gyre::tls_identity& identity, const char* options)
+      : process({"sh", "-c",
+                 fmt::format("exec {} -accept 127.0.0.1:0 -naccept 1 -rev {}", given.openssl("s_server", identity),
+                             options)}) {
+    std::string line = process.read_line();
+    while (!line.empty() && !line.starts_with("ACCEPT ")) line = process.read_line();
+    address = line.substr(line.find(' ') + 1);
+  }
+
+  testing::child_process process;
+  std::string address;
+};
+
+task<testing::child_process::ending> run_shell(std::string command) {
+  const auto run = [&] { return testing::child_process({"sh", "-c", command}).finish(); };
+  co_return co_await gyre::offload(run);
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(setting, "TLS carries megabytes both ways at once over TCP, and ends in order") {
+  const std::string sent = noise(3'000'000);
+  in_task(
+      [&]() -> task<> {
+        auto listener = gyre::tcp_listener::bind("127.0.0.1:0");
+        auto sockets = co_await gyre::when_all(gyre::tcp_stream::connect(listener.local_endpoint()), listener.accept());
+        two_ends ends = co_await connect(std::move(std::get<0>(sockets)), std::move(std::get<1>(sockets)));
+        CHECK(ends.client.transport<gyre::tcp_stream>().remote_endpoint() == listener.local_endpoint());
+        CHECK_THROWS_AS(static_cast<void>(ends.client.transport<memory_stream>()), std::bad_cast);
+        CHECK(ends.client.version() == gyre::tls_version::v1_3);
+        CHECK(ends.client.cipher().starts_with("TLS_"));
+        const auto results =
+            co_await gyre::when_all(read_all(ends.client), write_and_end(ends.client, sent), echo(ends.server));
+        CHECK((std::get<0>(results) == sent));
+        const failure late = co_await failure_of(ends.client.write_all("more"));
+        CHECK(late.code == std::errc::broken_pipe);
+      },
+      testing::each_io_driver());
+}
+
+TEST_CASE_FIXTURE(setting, "TLS works over a stream that gives a byte at a time, and over itself") {
+  in_task([&]() -> task<> {
+    two_ends outer = co_await connect(1);
+    two_ends inner = co_await connect(std::move(outer.client), std::move(outer.server));
+    const auto read_both_layers = [&]() -> task<> {
+      const std::string text = co_await read_all(inner.server);
+      const std::string beneath = co_await read_all(inner.server.transport<tls_stream>());
+      CHECK(text == "nested");
+      CHECK(beneath.empty());
+    };
+    co_await gyre::when_all(read_both_layers(), write_and_end(inner.client, "nested"));
+  });
+}
+
+TEST_CASE_FIXTURE(setting, "a bad certificate is refused with the reason, and the server is told") {
+  failure expected;
+  SUBCASE("expired") {
+    server.identities = {root.issue("server", "DNS:localhost", {-2, -1})};
+    expected = {tls_errc::certificate_expired, "has expired"};
+  }
+  SUBCASE("not yet valid") {
+    server.identities = {root.issue("server", "DNS:localhost", {1, 2})};
+    expected = {tls_errc::certificate_not_yet_valid, "not yet valid"};
+  }
+  SUBCASE("from another authority") {
+    server.identities = {authority("Stranger").issue()};
+    expected = {tls_errc::certificate_untrusted, "unable to get local issuer certificate"};
+  }
+  SUBCASE("unknown to the system") {
+    client.trust = {};
+    expected = {tls_errc::certificate_untrusted, "the option trust"};
+  }
+  SUBCASE("for another host") {
+    name = "other.test";
+    expected = {tls_errc::certificate_name_mismatch, R"(it is for "localhost", "127.0.0.1")"};
+  }
+  SUBCASE("for another address") {
+    name = "[::1]";
+    expected = {tls_errc::certificate_name_mismatch, "for another name"};
+  }
+  const auto [at_client, at_server] = refusals();
+  INFO(at_client.message);
+  CHECK(at_client.code == expected.code);
+  CHECK(contains(at_client.message, expected.message));
+  CHECK(contains(at_client.message, name));
+  CHECK(at_server.code == tls_errc::refused_by_peer);
+
+  client.insecure_skip_verification = true;
+  CHECK(gyre::run(connect()).client.is_open());
+}
+
+TEST_CASE_FIXTURE(setting, "a name that would turn verification off, or that is no host, is refused") {
+  using namespace std::string_literals;
+  for (const std::string& bad : {""s, "."s, ".test"s, "localhost\0.test"s, "localhost:443"s, "https://localhost"s}) {
+    auto [near, far] = memory_stream::pair();
+    CHECK_THROWS_AS(gyre::run(tls_stream::connect(std::move(near), bad, tls_client_context(client))),
+                    std::invalid_argument);
+  }
+}
+
+TEST_CASE_FIXTURE(setting, "the server picks its certificate by SNI, and sends its intermediates") {
+  const authority middle("Middle", &root);
+  const gyre::tls_identity shop = middle.issue("shop", "DNS:*.shop.test");
+  server.identities.push_back(
+      {pem::from_text(shop.key.text() + shop.certificate.text() + middle.certificate().text())});
+
+  name = "WWW.shop.test.";
+  two_ends ends = gyre::run(connect());
+  CHECK(ends.server.server_name() == "WWW.shop.test");
+  CHECK(ends.client.peer_certificate()->subject == "CN=shop");
+  CHECK(ends.client.peer_certificate()->issuer == "CN=Middle");
+  CHECK(ends.client.peer_certificate()->pem == shop.certificate.text());
+
+  name = "127.0.0.1";
+  ends = gyre::run(connect());
+  CHECK(ends.server.server_name().empty());
+  CHECK(ends.client.peer_certificate()->subject == "CN=server");
+}
+
+TEST_CASE_FIXTURE(setting, "ALPN gives the server's best of what the client offers") {
+  server.alpn = {"h2", "http/1.1"};
+  CHECK(gyre::run(connect()).server.alpn().empty());
+  client.alpn = {"http/1.1", "h2"};
+  const two_ends ends = gyre::run(connect());
+  CHECK(ends.client.alpn() == "h2");
+  CHECK(ends.server.alpn() == "h2");
+  client.alpn = {"imap"};
+  CHECK(contains(std::get<0>(refusals()).message, "no application protocol"));
+}
+
+TEST_CASE_FIXTURE(setting, "client certificates are required, or optional, and always verified") {
+  server.client_trust = root.certificate();
+  CHECK(std::get<1>(refusals()).code == tls_errc::certificate_missing);
+  server.client_certificate_optional = true;
+  CHECK_FALSE(gyre::run(connect()).server.peer_certificate());
+
+  client.identity = authority("Stranger").issue("mallory");
+  CHECK(std::get<1>(refusals()).code == tls_errc::certificate_untrusted);
+
+  client.identity = root.issue("alice", "URI:spiffe://test/alice", {-1, 1}, "open sesame");
+  const auto shown = gyre::run(connect()).server.peer_certificate();
+  CHECK(shown->subject == "CN=alice");
+  CHECK(shown->names == std::vector<std::string>{"spiffe://test/alice"});
+}
+
+TEST_CASE_FIXTURE(setting, "a bad option says what is wrong with it") {
+  gyre::tls_identity& identity = server.identities[0];
+  std::string expected;
+  const auto expect = [&](const char* part) { expected = part; };
+  SUBCASE("no identity") { server.identities.clear(), expect("at least one"); }
+  SUBCASE("swapped") { std::swap(identity.certificate, identity.key), expect("there is no certificate in"); }
+  SUBCASE("no key") { identity.key = {}, expect("there is no private key in"); }
+  SUBCASE("another key") { identity.key = root.issue().key, expect("does not belong"); }
+  SUBCASE("cut short") {
+    identity.certificate = pem::from_text(identity.certificate.text().substr(0, 200));
+    expect("certificate 1 in the given text is damaged");
+  }
+  SUBCASE("no passphrase") {
+    identity = root.issue("server", "DNS:localhost", {-1, 1}, "open sesame");
+    identity.passphrase.clear();
+    expect("the passphrase is missing");
+  }
+  SUBCASE("empty file") { server.client_trust = pem::from_file(folder.write("none.pem", "")), expect("none.pem"); }
+  SUBCASE("empty protocol") { server.alpn = {""}, expect("1 to 255"); }
+  SUBCASE("no time") { server.handshake_timeout = 0s, expect("handshake_timeout is 0"); }
+  const auto message = testing::message_of<std::invalid_argument>([&] { return tls_server_context(server); });
+  CHECK_MESSAGE(contains(message, expected), message);
+}
+
+TEST_CASE_FIXTURE(setting, "a PEM file that cannot be read is named") {
+  const auto refusal = [](const std::string& path) {
+    return testing::message_of<std::system_error>([&] { return pem::from_file(path); });
+  };
+  CHECK(contains(refusal(folder / "absent.pem"), "absent.pem\": No such file"));
+  CHECK(contains(refusal(folder / ""), "Is a directory"));
+  CHECK(contains(refusal("/dev/zero"), "at most 16 MiB"));
+}
+
+TEST_CASE_FIXTURE(setting, "a handshake with a silent peer times out, and closes the stream") {
+  in_task(
+      [&]() -> task<> {
+        auto ends = memory_stream::pair();
+        const auto start = gyre::loop_clock::now();
+        const failure found =
+            co_await failure_of(tls_stream::accept(std::move(ends.first), tls_server_context(server)));
+        CHECK(found.code == std::errc::timed_out);
+        CHECK(contains(found.message, "handshake_timeout of 10 s"));
+        CHECK(gyre::loop_clock::now() - start >= 10s);
+        const failure after = co_await failure_of(ends.second.write_all("late"));
+        CHECK(after.code == std::errc::broken_pipe);
+      },
+      testing::virtual_time());
+}
+
+TEST_CASE_FIXTURE(setting, "an end without close_notify is an error, after the bytes before it") {
+  SUBCASE("by default") {}
+  SUBCASE("unless it is allowed") { server.allow_truncation = true; }
+  in_task([&]() -> task<> {
+    two_ends ends = co_await connect();
+    co_await ends.client.write_all("half");
+    ends.client.close();
+    std::array<char, 16> buffer{};
+    const std::size_t count = co_await ends.server.read_some(buffer);
+    CHECK(count == 4);
+    const failure end = co_await failure_of(ends.server.read_some(buffer));
+    CHECK(end.code == (server.allow_truncation ? std::error_code() : tls_errc::truncated));
+  });
+}
+
+TEST_CASE_FIXTURE(setting, "a damaged record fails the stream for good, and the sender is told") {
+  in_task([&]() -> task<> {
+    two_ends ends = co_await connect();
+    const std::string record = std::string("\x17\x03\x03\x00\x20", 5) + noise(32);
+    co_await ends.client.write_all("good");
+    co_await ends.client.transport<memory_stream>().write_all(record);
+    std::array<char, 16> buffer{};
+    const std::size_t count = co_await ends.server.read_some(buffer);
+    CHECK(count == 4);
+    const failure reading = co_await failure_of(ends.server.read_some(buffer));
+    const failure writing = co_await failure_of(ends.server.write_all("reply"));
+    const failure told = co_await failure_of(ends.client.read_some(buffer));
+    CHECK(reading.code == tls_errc::protocol_error);
+    CHECK(writing.code == tls_errc::protocol_error);
+    CHECK(told.code == tls_errc::refused_by_peer);
+  });
+}
+
+TEST_CASE_FIXTURE(setting, "reads and writes that race their timeouts lose and repeat no byte") {
+  const std::string sent = noise(400'000);
+  std::string received;
+  testing::dice dice(13);
+  int write_timeouts = 0;
+  int read_timeouts = 0;
+  const auto write = [&](tls_stream& to) -> task<> {
+    for (std::string_view left = sent; !left.empty();) {
+      const std::string_view piece = left.substr(0, 1 + dice.below(5000));
+      const auto count = co_await gyre::as_result(gyre::with_timeout(dice.up_to(1ms), to.write_some(piece)));
+      write_timeouts += count ? 0 : 1;
+      left.remove_prefix(count.value_or(0));
+      co_await gyre::sleep_for(dice.up_to(2ms));
+    }
+    co_await to.shutdown_write();
+  };
+  const auto read = [&](tls_stream& from) -> task<> {
+    std::array<char, 3000> buffer{};
+    while (true) {
+      co_await gyre::sleep_for(dice.up_to(2ms));
+      if (dice.one_in(2)) static_cast<void>(co_await gyre::as_result(gyre::with_timeout(100us, from.readable())));
+      const auto count = co_await gyre::as_result(gyre::with_timeout(dice.up_to(1ms), from.read_some(buffer)));
+      if (count && *count == 0) co_return;
+      REQUIRE((count || count.error() == std::errc::timed_out));
+      read_timeouts += count ? 0 : 1;
+      received.append(buffer.data(), count.value_or(0));
+    }
+  };
+  in_task(
+      [&]() -> task<> {
+        two_ends ends = co_await connect(333);
+        co_await gyre::when_all(write(ends.client), read(ends.server));
+      },
+      testing::virtual_time());
+  CHECK((received == sent));
+  CHECK(write_timeouts > 0);
+  CHECK(read_timeouts > 0);
+}
+
+TEST_CASE_FIXTURE(setting, "a peer that does not read holds the writer to one batch") {
+  const std::string sent = noise(1'000'000);
+  in_task(
+      [&]() -> task<> {
+        two_ends ends = co_await connect(1000);
+        const std::size_t counted = co_await gyre::with_timeout(1s, ends.client.write_some(sent));
+        CHECK(counted == 65'536);
+        const failure second = co_await failure_of(gyre::with_timeout(1s, ends.client.write_some("more")));
+        CHECK(second.code == std::errc::timed_out);
+
+        // A read sends the rest, so waiting for the answer is no deadlock.
+        const auto answer = [&]() -> task<> {
+          gyre::buffered_reader reader(ends.server);
+          const std::string_view request = co_await reader.read_exactly(counted);
+          CHECK(sent.starts_with(request));
+          co_await write_and_end(ends.server, "answer");
+        };
+        const auto results = co_await gyre::when_all(read_all(ends.client), answer());
+        CHECK(std::get<0>(results) == "answer");
+
+        const failure torn = co_await failure_of(gyre::with_timeout(1s, ends.client.write_all(sent)));
+        const failure next = co_await failure_of(ends.client.write_some("more"));
+        const failure end = co_await failure_of(ends.client.shutdown_write());
+        CHECK(torn.code == std::errc::timed_out);
+        CHECK(next.code == std::errc::broken_pipe);
+        CHECK(end.code == std::errc::broken_pipe);
+      },
+      testing::virtual_time());
+}
+
+TEST_CASE_FIXTURE(setting, "a cancelled task neither reads what is buffered nor writes") {
+  in_task([&]() -> task<> {
+    two_ends ends = co_await connect();
+    co_await ends.client.write_all("kept");
+    co_await ends.server.readable();
+    std::array<char, 16> buffer{};
+    const auto results = co_await gyre::when_any(ends.server.readable(), gyre::sleep_for(1h));
+    CHECK(std::get<0>(results));
+    const auto too_late = [&](gyre::scope& self) -> task<> {
+      self.cancel();
+      static_cast<void>(co_await testing::throws<gyre::cancelled>(testing::forever()));
+      const bool read = co_await testing::throws<gyre::cancelled>(ends.server.read_some(buffer));
+      const bool write = co_await testing::throws<gyre::cancelled>(ends.client.write_all("dropped"));
+      CHECK(read);
+      CHECK(write);
+    };
+    co_await gyre::with_scope(too_late);
+    co_await write_and_end(ends.client, " whole");
+    const std::string all = co_await read_all(ends.server);
+    CHECK(all == "kept whole");
+  });
+}
+
+TEST_CASE_FIXTURE(setting, "a second read is misuse, and destroying the stream ends the first") {
+  in_task([&]() -> task<> {
+    two_ends ends = co_await connect();
+    std::array<char, 16> buffer{};
+    gyre::future<failure> first = gyre::spawn(failure_of(ends.client.read_some(buffer)));
+    co_await gyre::yield();
+    const bool refused = co_await testing::throws<std::logic_error>(ends.client.read_some(buffer));
+    CHECK(refused);
+    ends.client = {};
+    const failure ended = co_await std::move(first);
+    const failure later = co_await failure_of(ends.client.write_all("late"));
+    CHECK(ended.code == std::errc::operation_canceled);
+    CHECK(later.code == std::errc::bad_file_descriptor);
+  });
+}
+
+TEST_CASE_FIXTURE(setting, "serve shares one context between loops, and only counts clients that do not speak TLS") {
+  const testing::captured_log log;
+  const tls_server_context accepting(server);
+  const tls_client_context connecting(client);
+  gyre::loop_group workers(2);
+  gyre::serve_stats stats;
+  auto listener = gyre::tcp_listener::bind("127.0.0.1:0");
+  const std::string address = fmt::format("localhost:{}", listener.local_endpoint().port());
+  const auto handler = [&](gyre::tcp_stream socket) -> task<> {
+    tls_stream peer = co_await tls_stream::accept(std::move(socket), accepting);
+    co_await gyre::switch_to(workers.next());
+    co_await echo(peer);
+  };
+  const auto visit = [&]() -> task<> {
+    tls_stream peer = co_await tls_stream::connect(address, connecting);
+    co_await write_and_end(peer, "hello");
+    const std::string reply = co_await read_all(peer);
+    CHECK(reply == "hello");
+  };
+  const auto clients = [&]() -> task<> {
+    co_await gyre::when_all(visit(), visit(), visit(), visit());
+    gyre::tcp_stream plain = co_await gyre::tcp_stream::connect(address);
+    co_await plain.write_all("GET / HTTP/1.1\r\n\r\n");
+    const failure by_default = co_await failure_of(tls_stream::connect(address));
+    CHECK(by_default.code == tls_errc::certificate_untrusted);
+    co_await workers.shutdown_gracefully();
+  };
+  gyre::run(gyre::when_all(gyre::serve(std::move(listener), workers, handler, {.stats = &stats}), clients()));
+  CHECK(stats.peer_errors == 2);
+  CHECK(log.text().empty());
+}
+
+TEST_CASE_FIXTURE(setting, "the client talks to openssl s_server") {
+  if (!testing::have_program("openssl")) return;
+  client.alpn = {"reverse"};
+  client.identity = root.issue("alice");
+  for (const auto version : {gyre::tls_version::v1_2, gyre::tls_version::v1_3}) {
+    const std::string options =
+        fmt::format("-Verify 1 -verify_return_error -alpn reverse -tls1_{}", to_string(version).back());
+    const reversing_server other(*this, server.identities[0], options.c_str());
+    in_task([&]() -> task<> {
+      tls_stream peer = co_await tls_stream::connect(other.address, tls_client_context(client));
+      CHECK(peer.version() == version);
+      CHECK(peer.alpn() == "reverse");
+      co_await write_and_end(peer, "stressed\n");
+      const std::string reply = co_await read_all(peer);
+      CHECK(reply == "desserts\n");
+    });
+  }
+}
+
+TEST_CASE_FIXTURE(setting, "the client refuses an openssl s_server that is expired, untrusted, misnamed or old") {
+  if (!testing::have_program("openssl")) return;
+  const auto refusal = [&](const gyre::tls_identity& identity, const char* options = "") {
+    const reversing_server other(*this, identity, options);
+    return gyre::run(failure_of(tls_stream::connect(other.address, tls_client_context(client))));
+  };
+  CHECK(refusal(root.issue("old", "IP:127.0.0.1", {-2, -1})).code == tls_errc::certificate_expired);
+  CHECK(refusal(authority("Stranger").issue()).code == tls_errc::certificate_untrusted);
+  CHECK(refusal(root.issue("other", "DNS:other.test")).code == tls_errc::certificate_name_mismatch);
+  CHECK(contains(refusal(root.issue(), "-tls1_1 -cipher DEFAULT:@SECLEVEL=0").message, "protocol version"));
+  client.min_version = gyre::tls_version::v1_3;
+  CHECK(contains(refusal(root.issue(), "-tls1_2").message, "protocol version"));
+}
+
+TEST_CASE_FIXTURE(setting, "the server talks to openssl s_client, and resumes its sessions") {
+  if (!testing::have_program("openssl")) return;
+  server.alpn = {"greet"};
+  server.client_trust = root.certificate();
+  const tls_server_context accepting(server);
+  auto listener = gyre::tcp_listener::bind("127.0.0.1:0");
+  const auto greet = [&]() -> task<> {
+    gyre::tcp_stream socket = co_await listener.accept();
+    tls_stream peer = co_await tls_stream::accept(std::move(socket), accepting);
+    gyre::buffered_reader reader(peer);
+    const auto line = co_await reader.read_line();
+    const std::string reply = fmt::format("{} {} at {} by {}\n", line.value_or("?"), peer.peer_certificate()->subject,
+                                          peer.server_name(), peer.alpn());
+    co_await write_and_end(peer, reply);
+    co_await reader.read_to_end();
+  };
+  const std::string command = fmt::format(
+      "echo hello | {} -connect {} -servername localhost -verify_hostname localhost -verify_return_error -alpn greet "
+      "-ign_eof",
+      openssl("s_client", root.issue("alice")), listener.local_endpoint().to_string());
+  const auto visit = [&](const std::string& options) {
+    return gyre::run(gyre::when_all(run_shell(command + options), failure_of(greet())));
+  };
+
+  for (const char* version : {"-tls1_2", "-tls1_3"}) {
+    for (const bool resuming : {false, true}) {
+      const auto [ending, at_server] =
+          visit(fmt::format(" {} -sess_{} {}", version, resuming ? "in" : "out", folder / "session"));
+      INFO(ending.output);
+      CHECK(at_server.message == "");
+      CHECK(ending.status == 0);
+      CHECK(contains(ending.output, "hello CN=alice at localhost by greet"));
+      CHECK(contains(ending.output, "Reused, TLS") == resuming);
+    }
+  }
+  CHECK(contains(std::get<1>(visit(" -tls1_1 -cipher DEFAULT:@SECLEVEL=0")).message, "unsupported protocol"));
+}
