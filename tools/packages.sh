@@ -1,6 +1,8 @@
 # Installs Debian packages that are missing. Sourced by tools/dev and .ci/run.
 
 build_packages=(g++ meson ninja-build pkg-config liburing-dev libfmt-dev doctest-dev)
+# For the parts that meson leaves out if it cannot find what they need.
+optional_packages=(libssl-dev)
 
 need_packages() {
   if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
