@@ -3,8 +3,7 @@ test_files = []
 # Tests that measure latency or need close races, and so run alone.
 solitary_files = []
 
-foreach folder : ['core', 'driver', 'loop', 'flow', 'sync', 'io', 'diagnostics', 'samples']
-foreach folder : ['core', 'driver', 'loop', 'flow', 'sync', 'io', 'tls', 'samples']
+foreach folder : ['core', 'driver', 'loop', 'flow', 'sync', 'io', 'tls', 'diagnostics', 'samples']
   subdir(folder)
 endforeach
 
