@@ -33,6 +33,7 @@ std::string descriptor::name() const {
 }
 
 int descriptor::enter(descriptor_wait& request, direction way, executor& loop) {
+  if (way == direction::neither) return share() ? 0 : EBADF;
   bool place_is_taken = false;
   {
     const spin_guard guard(lock_);
@@ -40,7 +41,7 @@ int descriptor::enter(descriptor_wait& request, direction way, executor& loop) {
     if (way == direction::writing && output_torn_) return EPIPE;
     descriptor_wait*& place = operations_[static_cast<std::size_t>(way)];
     place_is_taken = place != nullptr;
-    if (!place_is_taken && (!in_use() || loop_ == &loop)) {
+    if (!place_is_taken && (!on_a_loop() || loop_ == &loop)) {
       place = &request;
       loop_ = &loop;
       return 0;
@@ -53,10 +54,20 @@ int descriptor::enter(descriptor_wait& request, direction way, executor& loop) {
                                                       name()));
 }
 
+bool descriptor::share() noexcept {
+  const spin_guard guard(lock_);
+  if (!closed_) ++sharers_;
+  return !closed_;
+}
+
 void descriptor::leave(direction way) noexcept {
   unique_fd closing;
   const spin_guard guard(lock_);
-  operations_[static_cast<std::size_t>(way)] = nullptr;
+  if (way == direction::neither) {
+    --sharers_;
+  } else {
+    operations_[static_cast<std::size_t>(way)] = nullptr;
+  }
   if (closed_ && !in_use()) closing = std::move(fd_);
 }
 
@@ -76,10 +87,8 @@ void descriptor::close() noexcept {
     unique_fd closing;
     const spin_guard guard(lock_);
     if (std::exchange(closed_, true)) return;
-    if (!in_use()) {
-      closing = std::move(fd_);
-      return;
-    }
+    if (!in_use()) closing = std::move(fd_);
+    if (!on_a_loop()) return;
     busy_on = loop_;
   }
   if (busy_on == executor::current()) return interrupt_operations();

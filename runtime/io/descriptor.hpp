@@ -11,12 +11,20 @@
 #include "core/unique_fd.hpp"
 
 #include <array>
+#include <cerrno>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <string>
 #include <variant>
 
 namespace gyre::detail {
+
+/// The most bytes in one request: a completion counts in an `int`.
+inline constexpr std::size_t max_transfer = std::size_t{1} << 30;
+
+/// The result of a system call as a completion gives it.
+inline int as_completion(long result) noexcept { return result < 0 ? -errno : static_cast<int>(result); }
 
 class descriptor : public std::enable_shared_from_this<descriptor> {
  public:
@@ -39,6 +47,9 @@ class descriptor : public std::enable_shared_from_this<descriptor> {
   int enter(descriptor_wait& request, direction way, executor& loop);
   void leave(direction way) noexcept;
 
+  /// Keeps the file open until `leave(direction::neither)`. Closing does not interrupt such a use. False if closed.
+  bool share() noexcept;
+
   /// Fails all later writes, because an unknown part of one has been sent.
   void tear_output() noexcept;
   [[nodiscard]] bool output_is_torn() noexcept;
@@ -48,7 +59,8 @@ class descriptor : public std::enable_shared_from_this<descriptor> {
  private:
   static void receive_close(void* address) noexcept;
   void interrupt_operations() noexcept;
-  [[nodiscard]] bool in_use() const noexcept { return operations_[0] != nullptr || operations_[1] != nullptr; }
+  [[nodiscard]] bool on_a_loop() const noexcept { return operations_[0] != nullptr || operations_[1] != nullptr; }
+  [[nodiscard]] bool in_use() const noexcept { return on_a_loop() || sharers_ != 0; }
 
   const std::uint64_t identity_;
   const label label_;
@@ -57,6 +69,7 @@ class descriptor : public std::enable_shared_from_this<descriptor> {
   spin_lock lock_;  ///< Guards the rest, and the closing of `fd_`.
   bool closed_ = false;
   bool output_torn_ = false;
+  std::uint32_t sharers_ = 0;
   executor* loop_ = nullptr;
   std::array<descriptor_wait*, 2> operations_{};  ///< By direction.
   std::shared_ptr<descriptor> kept_for_close_;    ///< While a request to close is on its way to the loop.

@@ -57,9 +57,14 @@ void io_wait::complete(int result, std::uint32_t /*flags*/) noexcept {
 
 void io_wait::throw_error() const { throw_errno(-result_, action()); }
 
-bool descriptor_wait::start(waiter who) {
+bool descriptor_wait::enter(waiter who) {
   require_io(who);
-  if (const int failure = target_ ? target_->enter(*this, way_, who.loop()) : EBADF) return end_with(-failure);
+  const int failure = target_ ? target_->enter(*this, way_, who.loop()) : EBADF;
+  return failure == 0 || !end_with(-failure);
+}
+
+bool descriptor_wait::start(waiter who) {
+  if (!enter(who)) return true;
   submit(who);
   return false;
 }
@@ -90,11 +95,33 @@ std::string descriptor_wait::action_of(const char* verb) const {
 
 void descriptor_wait::throw_error() const {
   const int failure = -raw_result();
+  if (failure == EBADF && target_ && target_->fd_if_open() >= 0)
+    throw_errno(failure, action(), "it is not open for that");
   if (failure == EBADF || failure == ECANCELED) throw_errno(failure, action(), "it has been closed");
   if (failure == EPIPE && target_ && target_->output_is_torn()) {
     throw_errno(failure, action(), "an earlier write_all was interrupted, so the stream can only be closed");
   }
   io_wait::throw_error();
+}
+
+bool direct_wait::start(waiter who) {
+  if (!enter(who)) return true;
+  const int result = attempt(target()->fd());
+  if (result == -EAGAIN) {
+    submit(who);
+    return false;
+  }
+  end_with(result);
+  on_finished();
+  return true;
+}
+
+void direct_wait::prepare_on(int /*fd*/, io_uring_sqe& sqe) noexcept { prepare_readiness(sqe); }
+
+bool direct_wait::needs_more(int result) noexcept { return result == -EAGAIN; }
+
+void direct_wait::complete(int result, std::uint32_t flags) noexcept {
+  descriptor_wait::complete(result < 0 ? result : attempt(target()->fd()), flags);
 }
 
 }  // namespace gyre::detail

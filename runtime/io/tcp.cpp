@@ -2,6 +2,8 @@
 
 #include <gyre/core/errors.hpp>
 #include "io/descriptor.hpp"
+#include "io/sockets.hpp"
+#include "loop/options.hpp"
 
 #include <liburing.h>
 #include <netinet/in.h>
@@ -9,53 +11,25 @@
 #include <sys/socket.h>
 
 #include <cerrno>
-#include <limits>
+#include <climits>
 
 namespace gyre {
-namespace {
 
+using detail::check_range;
 using detail::descriptor;
 using detail::unique_fd;
-
-bool enable(const unique_fd& socket, int level, int option) noexcept {
-  const int on = 1;
-  return setsockopt(socket.get(), level, option, &on, sizeof on) == 0;
-}
-
-/// Empty on failure, with `errno` set. Accepted sockets inherit `TCP_NODELAY` from their listener.
-unique_fd open_tcp_socket(const endpoint& address) noexcept {
-  unique_fd socket(::socket(address.is_v6() ? AF_INET6 : AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
-  if (socket) enable(socket, IPPROTO_TCP, TCP_NODELAY);
-  return socket;
-}
-
-endpoint local_endpoint_of(int socket) {
-  sockaddr_storage address{};
-  socklen_t size = sizeof address;
-  auto* generic = reinterpret_cast<sockaddr*>(&address);
-  if (getsockname(socket, generic, &size) != 0) detail::throw_errno(errno, "local endpoint of a socket");
-  return endpoint::from_native(generic, size);
-}
-
-const char* cure_for_bind(int failure) {
-  switch (failure) {
-    case EADDRINUSE: return "stop the program that listens there, or choose another port (0 picks a free one)";
-    case EACCES: return "ports below 1024 need CAP_NET_BIND_SERVICE; choose a higher one";
-    case EADDRNOTAVAIL: return "no interface of this machine has that address; choose one that does, or 0.0.0.0";
-    case EAFNOSUPPORT: return "IPv6 is turned off on this machine; choose an IPv4 address";
-    case EMFILE: return "close some descriptors, or raise their limit (ulimit -n)";
-    default: return "";
-  }
-}
-
-}  // namespace
 
 namespace detail {
 
 bool tcp_connect_wait::start(waiter who) {
   require_io(who);
-  unique_fd socket = open_tcp_socket(peer_);
+  unique_fd socket = open_ip_socket(peer_, SOCK_STREAM);
   if (!socket) return end_with(-errno);
+  if (local_) {
+    // Leaves the choice of a port to `connect`, which can use one port for many peers.
+    set_int_option(socket.get(), IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, 1);
+    if (bind(socket.get(), local_->native(), local_->native_size()) != 0) return end_with(-errno);
+  }
   set_target(descriptor::make(std::move(socket), peer_));
   return descriptor_wait::start(who);
 }
@@ -69,36 +43,19 @@ tcp_stream tcp_connect_wait::take() {
   return tcp_stream(target());
 }
 
-std::string tcp_connect_wait::action() const { return "connect to " + peer_.to_string(); }
-
-void tcp_accept_wait::prepare_on(int fd, io_uring_sqe& sqe) noexcept {
-  peer_size_ = sizeof peer_;
-  io_uring_prep_accept(&sqe, fd, reinterpret_cast<sockaddr*>(peer_.data()), &peer_size_, SOCK_NONBLOCK | SOCK_CLOEXEC);
-}
-
-// These belong to a connection that died in the backlog, not to the listener.
-bool tcp_accept_wait::advance(int result) noexcept {
-  switch (-result) {
-    case ECONNABORTED:
-    case EPROTO:
-    case ENETDOWN:
-    case ENETUNREACH:
-    case EHOSTDOWN:
-    case EHOSTUNREACH:
-    case ENONET: return true;
-    default: return false;
-  }
-}
-
-tcp_stream tcp_accept_wait::take() {
-  unique_fd accepted(checked_result());
-  return tcp_stream(descriptor::make(std::move(accepted),
-                                     endpoint::from_native(reinterpret_cast<sockaddr*>(peer_.data()), peer_size_)));
+std::string tcp_connect_wait::action() const {
+  return "connect to " + peer_.to_string() + (local_ ? " from " + local_->to_string() : "");
 }
 
 }  // namespace detail
 
-endpoint tcp_stream::local_endpoint() const { return local_endpoint_of(native_handle()); }
+tcp_stream tcp_stream::adopt(int fd) {
+  detail::prepare_to_adopt(fd, detail::socket_role::tcp_stream);
+  const endpoint peer = detail::remote_endpoint_of(fd);
+  return tcp_stream(descriptor::make(unique_fd(fd), peer));
+}
+
+endpoint tcp_stream::local_endpoint() const { return detail::local_endpoint_of(native_handle()); }
 
 // The kernel forgets the peer of a connection that was reset, which is when a log wants it most.
 endpoint tcp_stream::remote_endpoint() const {
@@ -106,19 +63,45 @@ endpoint tcp_stream::remote_endpoint() const {
   return std::get<endpoint>(shared_descriptor()->subject());
 }
 
-tcp_listener tcp_listener::bind(const endpoint& local) {
-  unique_fd socket = open_tcp_socket(local);
-  // The kernel cuts the backlog down to net.core.somaxconn.
-  if (!socket || !enable(socket, SOL_SOCKET, SO_REUSEADDR) ||
-      ::bind(socket.get(), local.native(), local.native_size()) != 0 ||
-      listen(socket.get(), std::numeric_limits<int>::max()) != 0) {
-    const int failure = errno;
-    detail::throw_errno(failure, "bind " + local.to_string(), cure_for_bind(failure));
+void tcp_stream::abort() noexcept {
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  setsockopt(native_handle(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  close();
+}
+
+void tcp_stream::set_no_delay(bool on) { set_option(IPPROTO_TCP, TCP_NODELAY, on ? 1 : 0); }
+
+void tcp_stream::set_keep_alive(const std::optional<keep_alive_options>& options) {
+  if (options) {
+    check_range("idle, in seconds,", options->idle.count(), 1, SHRT_MAX);
+    check_range("interval, in seconds,", options->interval.count(), 1, SHRT_MAX);
+    check_range("probes", options->probes, 1, SCHAR_MAX);
+    set_option(IPPROTO_TCP, TCP_KEEPIDLE, static_cast<int>(options->idle.count()));
+    set_option(IPPROTO_TCP, TCP_KEEPINTVL, static_cast<int>(options->interval.count()));
+    set_option(IPPROTO_TCP, TCP_KEEPCNT, options->probes);
   }
-  const endpoint bound = local_endpoint_of(socket.get());
+  set_option(SOL_SOCKET, SO_KEEPALIVE, options ? 1 : 0);
+}
+
+void tcp_stream::set_user_timeout(std::chrono::milliseconds limit) {
+  check_range("the user timeout, in milliseconds,", limit.count(), 0, INT_MAX);
+  set_option(IPPROTO_TCP, TCP_USER_TIMEOUT, static_cast<int>(limit.count()));
+}
+
+tcp_listener tcp_listener::bind(const endpoint& local, const listen_options& options) {
+  check_range("backlog", options.backlog, 0, INT_MAX);
+  unique_fd socket = detail::bind_ip_socket(local, SOCK_STREAM, options.reuse_port, options.v6_only);
+  if (listen(socket.get(), options.backlog) != 0) detail::throw_bind_error(errno, local);
+  const endpoint bound = detail::local_endpoint_of(socket.get());
   return tcp_listener(descriptor::make(std::move(socket), bound));
 }
 
-endpoint tcp_listener::local_endpoint() const { return local_endpoint_of(native_handle()); }
+tcp_listener tcp_listener::adopt(int fd) {
+  detail::prepare_to_adopt(fd, detail::socket_role::tcp_listener);
+  const endpoint bound = detail::local_endpoint_of(fd);
+  return tcp_listener(descriptor::make(unique_fd(fd), bound));
+}
+
+endpoint tcp_listener::local_endpoint() const { return detail::local_endpoint_of(native_handle()); }
 
 }  // namespace gyre

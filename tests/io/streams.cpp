@@ -1,13 +1,16 @@
 // The in-memory pair, buffering and copying.
 
-#include "support/support.hpp"
+#include "io/io_support.hpp"
 
 namespace {
 
 using gyre::memory_stream;
 using gyre::task;
 using testing::contains;
+using testing::drain;
+using testing::failure_of;
 using testing::in_task;
+using testing::noise;
 using lines = std::vector<std::string>;
 
 /// A stream whose calls are tasks, as those of TLS are. It counts them.
@@ -38,30 +41,12 @@ memory_stream source_of(std::string text, std::size_t step = 4096) {
   return std::move(ends.second);
 }
 
-task<std::string> drain(memory_stream& from) {
-  gyre::buffered_reader reader(from, {.max_size = 64 << 20});
-  co_return std::string(co_await reader.read_to_end());
-}
-
 template <class Stream>
 task<lines> lines_of(Stream source, gyre::reader_options options = {}) {
   gyre::buffered_reader reader(source, options);
   lines found;
   while (const auto line = co_await reader.read_line()) found.emplace_back(*line);
   co_return found;
-}
-
-template <class A>
-task<std::error_code> failure_of(A awaitable) {
-  const auto outcome = co_await gyre::as_result(std::move(awaitable));
-  co_return outcome.error();
-}
-
-std::string noise(std::size_t size) {
-  testing::dice dice(size);
-  std::string text(size, '\0');
-  for (char& each : text) each = static_cast<char>(dice.next());
-  return text;
 }
 
 TEST_CASE("lines end in LF or CRLF or at the end, however the bytes arrive") {
@@ -115,12 +100,7 @@ TEST_CASE("a piece over its limit is refused without waiting for the rest of it"
     CHECK_EQ(co_await failure_of(reader.read_exactly(10)), gyre::stream_errc::too_long);
     CHECK_EQ(co_await failure_of(reader.read_to_end()), gyre::stream_errc::too_long);
     CHECK_EQ(co_await failure_of(reader.fill()), gyre::stream_errc::too_long);
-    std::string message;
-    try {
-      co_await reader.read_line();
-    } catch (const std::system_error& failure) {
-      message = failure.what();
-    }
+    const std::string message = co_await testing::complaint_of(reader.read_line());
     CHECK(contains(message, "read a line from a memory_stream: Over the limit; at most 8 bytes"));
     CHECK(reader.buffered().size() == 9);
     CHECK_THROWS_AS(reader.consume(10), std::out_of_range);

@@ -47,3 +47,10 @@ class endpoint {
 };
 
 }  // namespace gyre
+
+template <>
+struct std::hash<gyre::endpoint> {
+  std::size_t operator()(const gyre::endpoint& address) const noexcept {
+    return std::hash<std::string_view>()({reinterpret_cast<const char*>(address.native()), address.native_size()});
+  }
+};

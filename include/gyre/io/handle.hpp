@@ -20,7 +20,7 @@ class handle {
 
   [[nodiscard]] bool is_open() const noexcept;
 
-  /// The descriptor, or -1 once closed. It is non-blocking, and stays Gyre's.
+  /// The descriptor, or -1 once closed. It stays Gyre's, and that of a socket is non-blocking.
   [[nodiscard]] int native_handle() const noexcept;
 
   /// What errors call it: an address, a path or the like.

@@ -72,8 +72,8 @@ class io_wait : public basic_wait, protected operation {
   bool cancel_requested_ = false;
 };
 
-/// Which of a descriptor's two places an operation takes.
-enum class direction : std::uint8_t { reading, writing };
+/// Which of a descriptor's two places an operation takes. Any number, on any loops, may take `neither`.
+enum class direction : std::uint8_t { reading, writing, neither };
 
 /// A request on a descriptor that Gyre owns, which stays open until the request has ended.
 class descriptor_wait : public io_wait {
@@ -85,6 +85,9 @@ class descriptor_wait : public io_wait {
   descriptor_wait(std::shared_ptr<descriptor> target, direction way) noexcept : target_(std::move(target)), way_(way) {}
   descriptor_wait(descriptor_wait&&) = default;
   ~descriptor_wait() = default;
+
+  /// Takes this operation's place. False if that ends the wait instead.
+  bool enter(waiter who);
 
   /// Describes the request on `fd`.
   virtual void prepare_on(int fd, io_uring_sqe& sqe) noexcept = 0;
@@ -100,6 +103,7 @@ class descriptor_wait : public io_wait {
   /// `verb` and the descriptor's name.
   [[nodiscard]] std::string action_of(const char* verb) const;
 
+  bool needs_more(int result) noexcept override;
   void on_finished() noexcept override;
   [[noreturn]] void throw_error() const override;
 
@@ -107,12 +111,29 @@ class descriptor_wait : public io_wait {
   friend class descriptor;
 
   void prepare(io_uring_sqe& sqe) noexcept final;
-  bool needs_more(int result) noexcept final;
   [[nodiscard]] std::uint64_t file_identity() const noexcept final;
 
   std::shared_ptr<descriptor> target_;
   direction way_;
   bool awaiting_readiness_ = false;
+};
+
+/// For what no request can describe: the loop makes a non-blocking call itself, and asks the kernel only for readiness.
+class direct_wait : public descriptor_wait {
+ public:
+  bool start(waiter who);
+
+ protected:
+  using descriptor_wait::descriptor_wait;
+  direct_wait(direct_wait&&) = default;
+  ~direct_wait() = default;
+
+  /// Gives a count or a negated `errno`. After `-EAGAIN` it is called again once `fd` is ready.
+  virtual int attempt(int fd) noexcept = 0;
+
+  void prepare_on(int fd, io_uring_sqe& sqe) noexcept override;
+  bool needs_more(int result) noexcept override;
+  void complete(int result, std::uint32_t flags) noexcept override;
 };
 
 }  // namespace gyre::detail

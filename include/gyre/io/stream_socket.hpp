@@ -1,16 +1,17 @@
 #pragma once
 
 #include <gyre/io/bytes.hpp>
-#include <gyre/io/handle.hpp>
+#include <gyre/io/socket_handle.hpp>
 #include <gyre/io/stream_waits.hpp>
 
 #include <memory>
+#include <span>
 #include <utility>
 
 namespace gyre::detail {
 
 /// The calls of a connected stream socket. Each wait throws `std::system_error` on failure.
-class stream_socket : public handle {
+class stream_socket : public socket_handle {
  public:
   /// Reads what has arrived, at most `buffer.size()` bytes. Gives 0 once the peer has finished sending.
   ///
@@ -27,10 +28,25 @@ class stream_socket : public handle {
   /// Cancellation: an unknown part may have been sent, so every later write fails with `broken_pipe`.
   write_all_wait write_all(const_bytes bytes) noexcept { return {shared_descriptor(), bytes}; }
 
+  /// The same two for several pieces, which go out together without being copied. The list must last as they do.
+  ///
+  /// Cancellation: as for one piece.
+  gather_wait<std::size_t> write_some(std::span<const const_bytes> pieces) noexcept {
+    return {shared_descriptor(), pieces, false};
+  }
+  gather_wait<void> write_all(std::span<const const_bytes> pieces) noexcept {
+    return {shared_descriptor(), pieces, true};
+  }
+
   /// Waits until a read would not have to, so that an idle connection needs no buffer. It counts as a read.
   ///
   /// Cancellation: safe; it consumes nothing.
   readiness_wait readable() noexcept { return {shared_descriptor(), direction::reading}; }
+
+  /// The same for a write. It counts as one.
+  ///
+  /// Cancellation: safe.
+  readiness_wait writable() noexcept { return {shared_descriptor(), direction::writing}; }
 
   /// Tells the peer that nothing more will be sent. Reading goes on. It counts as a write.
   ///
@@ -39,7 +55,7 @@ class stream_socket : public handle {
 
  protected:
   stream_socket() = default;
-  explicit stream_socket(std::shared_ptr<descriptor> connected) noexcept : handle(std::move(connected)) {}
+  explicit stream_socket(std::shared_ptr<descriptor> connected) noexcept : socket_handle(std::move(connected)) {}
 };
 
 }  // namespace gyre::detail

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <gyre/io/bytes.hpp>
 #include <gyre/io/io_wait.hpp>
 
+#include <array>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -63,6 +66,70 @@ class [[nodiscard]] write_all_wait final : public basic_write_wait {
  private:
   bool advance(int result) noexcept override { return result >= 0 && consume(static_cast<std::size_t>(result)); }
   void on_finished() noexcept override;
+};
+
+/// Room for a `msghdr`, without its header file.
+struct message_header {
+  alignas(void*) std::array<std::byte, 7 * sizeof(void*)> bytes{};
+};
+
+class basic_gather_wait : public descriptor_wait {
+ public:
+  basic_gather_wait(std::shared_ptr<descriptor> sink, std::span<const const_bytes> pieces, bool whole) noexcept
+      : descriptor_wait(std::move(sink), direction::writing), pieces_(pieces), whole_(whole) {
+    skip_sent(0);
+  }
+
+ protected:
+  basic_gather_wait(basic_gather_wait&&) = default;
+  ~basic_gather_wait() = default;
+
+ private:
+  void skip_sent(std::size_t count) noexcept;
+  void prepare_on(int fd, io_uring_sqe& sqe) noexcept final;
+  bool advance(int result) noexcept final;
+  void on_finished() noexcept final;
+  [[nodiscard]] std::string action() const final { return action_of("write to"); }
+
+  std::span<const const_bytes> pieces_;
+  std::size_t sent_of_first_ = 0;
+  message_header header_;
+  bool whole_;
+};
+
+template <class T>
+class [[nodiscard]] gather_wait final : public basic_gather_wait {
+ public:
+  using basic_gather_wait::basic_gather_wait;
+  T take() const { return static_cast<T>(checked_result()); }  // NOLINT(modernize-use-nodiscard): `T` may be void
+};
+
+class basic_accept_wait : public descriptor_wait {
+ public:
+  explicit basic_accept_wait(std::shared_ptr<descriptor> listener) noexcept
+      : descriptor_wait(std::move(listener), direction::reading) {}
+
+ protected:
+  basic_accept_wait(basic_accept_wait&&) = default;
+  ~basic_accept_wait() = default;
+
+  /// Named after the peer if that has an IP address, and otherwise after the listener.
+  std::shared_ptr<descriptor> accepted();
+
+ private:
+  void prepare_on(int fd, io_uring_sqe& sqe) noexcept final;
+  bool advance(int result) noexcept final;
+  [[nodiscard]] std::string action() const final { return action_of("accept on"); }
+
+  std::array<std::uint32_t, 7> peer_{};
+  std::uint32_t peer_size_ = 0;
+};
+
+template <class Stream>
+class [[nodiscard]] accept_wait final : public basic_accept_wait {
+ public:
+  using basic_accept_wait::basic_accept_wait;
+  Stream take() { return Stream(accepted()); }
 };
 
 /// Waits until an operation in one direction would not have to.

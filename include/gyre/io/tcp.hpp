@@ -1,27 +1,56 @@
 #pragma once
 
+#include <gyre/core/task.hpp>
 #include <gyre/io/endpoint.hpp>
-#include <gyre/io/handle.hpp>
 #include <gyre/io/io_wait.hpp>
+#include <gyre/io/socket_handle.hpp>
 #include <gyre/io/stream_socket.hpp>
 
-#include <array>
-#include <cstdint>
+#include <chrono>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 namespace gyre {
 
 class tcp_stream;
 
+struct connect_options {
+  /// Where to connect from; the kernel chooses by default.
+  std::optional<endpoint> local = std::nullopt;
+
+  /// With several addresses, how long one attempt has before the next starts beside it. At least 10 ms.
+  std::chrono::milliseconds attempt_delay{250};
+};
+
+struct listen_options {
+  /// `SO_REUSEPORT`: several listeners bind the same address, and the kernel spreads connections over them.
+  bool reuse_port = false;
+
+  /// Whether an IPv6 address such as `[::]` leaves IPv4 to another listener.
+  bool v6_only = false;
+
+  /// How many connections may wait to be accepted. The kernel caps it at `net.core.somaxconn`.
+  int backlog = std::numeric_limits<int>::max();
+};
+
+/// After `idle` without traffic the kernel probes the peer every `interval`, and gives up after `probes` of them.
+struct keep_alive_options {
+  std::chrono::seconds idle{60};
+  std::chrono::seconds interval{10};
+  int probes = 6;
+};
+
 namespace detail {
 
 class [[nodiscard]] tcp_connect_wait final : public descriptor_wait {
  public:
-  explicit tcp_connect_wait(const endpoint& peer) noexcept
-      : descriptor_wait(nullptr, direction::writing), peer_(peer) {}
+  tcp_connect_wait(const endpoint& peer, const std::optional<endpoint>& local) noexcept
+      : descriptor_wait(nullptr, direction::writing), peer_(peer), local_(local) {}
 
   bool start(waiter who);
   tcp_stream take();
@@ -31,22 +60,7 @@ class [[nodiscard]] tcp_connect_wait final : public descriptor_wait {
   [[nodiscard]] std::string action() const override;
 
   endpoint peer_;
-};
-
-class [[nodiscard]] tcp_accept_wait final : public descriptor_wait {
- public:
-  explicit tcp_accept_wait(std::shared_ptr<descriptor> listener) noexcept
-      : descriptor_wait(std::move(listener), direction::reading) {}
-
-  tcp_stream take();
-
- private:
-  void prepare_on(int fd, io_uring_sqe& sqe) noexcept override;
-  bool advance(int result) noexcept override;
-  [[nodiscard]] std::string action() const override { return action_of("accept on"); }
-
-  std::array<std::uint32_t, 7> peer_{};
-  std::uint32_t peer_size_ = 0;
+  std::optional<endpoint> local_;
 };
 
 }  // namespace detail
@@ -58,40 +72,73 @@ class tcp_stream : public detail::stream_socket {
 
   /// Cancellation: a connection that was made is returned; otherwise the attempt is dropped.
   /// Throws: `std::system_error`.
-  static detail::tcp_connect_wait connect(const endpoint& peer) noexcept { return detail::tcp_connect_wait(peer); }
+  static detail::tcp_connect_wait connect(const endpoint& peer, const connect_options& options = {}) noexcept {
+    return {peer, options.local};
+  }
 
-  /// The same for text that `endpoint` reads.
-  static detail::tcp_connect_wait connect(std::string_view peer) { return connect(endpoint(peer)); }
+  /// Races the addresses, as RFC 8305 describes: the families take turns, and an attempt starts whenever one fails or
+  /// `attempt_delay` has passed. The first connection wins, and the other attempts are dropped.
+  ///
+  /// Cancellation: as for one address.
+  /// Throws: `std::system_error` that lists every failure; `std::invalid_argument` for an empty list.
+  static task<tcp_stream> connect(std::vector<endpoint> peers, const connect_options& options = {});
+
+  /// The same for `host:port`, where the host is an address or a name to `resolve`.
+  ///
+  /// Cancellation: as for one address, also during the lookup.
+  /// Throws: the same, and what `resolve` does.
+  static task<tcp_stream> connect(std::string_view peer, const connect_options& options = {});
+
+  /// Takes over a connected TCP socket, and gives it Gyre's defaults.
+  /// Throws: `std::invalid_argument` or `std::system_error` if it is not one. It is then still the caller's.
+  [[nodiscard]] static tcp_stream adopt(int fd);
 
   /// Both throw `std::system_error` if the stream is closed.
   [[nodiscard]] endpoint local_endpoint() const;
   [[nodiscard]] endpoint remote_endpoint() const;
+
+  /// Closes with a reset: what has not been sent is dropped, and the peer gets `connection_reset`.
+  void abort() noexcept;
+
+  void set_no_delay(bool on);
+
+  /// Finds a peer that has vanished while the connection is idle. `std::nullopt` turns it off.
+  /// Throws: `std::invalid_argument` for a value out of range.
+  void set_keep_alive(const std::optional<keep_alive_options>& options = keep_alive_options());
+
+  /// Fails the connection once sent bytes have gone unacknowledged for this long (`TCP_USER_TIMEOUT`). 0 turns it off.
+  void set_user_timeout(std::chrono::milliseconds limit);
 
   // Gyre's own.
   explicit tcp_stream(std::shared_ptr<detail::descriptor> connected) noexcept : stream_socket(std::move(connected)) {}
 };
 
 /// A TCP socket that takes connections, with `SO_REUSEADDR` set so that a restarted server can bind at once.
-class tcp_listener : public detail::handle {
+class tcp_listener : public detail::socket_handle {
  public:
   tcp_listener() = default;
 
   /// Binds and listens. It needs no loop. Port 0 picks a free one, which `local_endpoint` tells.
-  /// Throws: `std::system_error` that names the cause and the cure; `std::invalid_argument` for bad text.
-  [[nodiscard]] static tcp_listener bind(const endpoint& local);
-  [[nodiscard]] static tcp_listener bind(std::string_view local) { return bind(endpoint(local)); }
+  /// Throws: `std::system_error` that names the cause and the cure; `std::invalid_argument` for bad text or options.
+  [[nodiscard]] static tcp_listener bind(const endpoint& local, const listen_options& options = {});
+  [[nodiscard]] static tcp_listener bind(std::string_view local, const listen_options& options = {}) {
+    return bind(endpoint(local), options);
+  }
+
+  /// Takes over a listening TCP socket, such as one from systemd. Throws: as `tcp_stream::adopt` does.
+  [[nodiscard]] static tcp_listener adopt(int fd);
 
   /// Waits for a connection, and gives a `tcp_stream`.
   ///
   /// Cancellation: safe. A connection that was accepted is returned; otherwise it stays in the backlog.
   /// Throws: `std::system_error`.
-  detail::tcp_accept_wait accept() noexcept { return detail::tcp_accept_wait(shared_descriptor()); }
+  detail::accept_wait<tcp_stream> accept() noexcept { return detail::accept_wait<tcp_stream>(shared_descriptor()); }
 
   /// Throws: `std::system_error` if the listener is closed.
   [[nodiscard]] endpoint local_endpoint() const;
 
  private:
-  explicit tcp_listener(std::shared_ptr<detail::descriptor> bound) noexcept : handle(std::move(bound)) {}
+  explicit tcp_listener(std::shared_ptr<detail::descriptor> bound) noexcept : socket_handle(std::move(bound)) {}
 };
 
 }  // namespace gyre

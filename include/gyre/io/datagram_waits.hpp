@@ -1,0 +1,109 @@
+#pragma once
+
+#include <gyre/io/bytes.hpp>
+#include <gyre/io/endpoint.hpp>
+#include <gyre/io/io_wait.hpp>
+#include <gyre/io/stream_waits.hpp>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace gyre {
+
+/// What is known of a datagram that has been received.
+struct datagram {
+  std::size_t size = 0;       ///< How many of its bytes are in the buffer.
+  std::size_t full_size = 0;  ///< How many were sent.
+  endpoint sender{};
+
+  /// Whether the buffer was too small. The rest is lost.
+  [[nodiscard]] bool truncated() const noexcept { return full_size > size; }
+};
+
+/// One of the datagrams of `send_many`.
+struct outgoing_datagram {
+  const_bytes bytes{};
+  std::optional<endpoint> receiver = std::nullopt;  ///< By default, the peer that the socket is connected to.
+};
+
+/// A place for one of the datagrams of `receive_many`.
+struct incoming_datagram : datagram {
+  incoming_datagram() = default;
+  explicit incoming_datagram(mutable_bytes into) noexcept : buffer(into) {}
+
+  [[nodiscard]] const_bytes bytes() const noexcept { return buffer.first(size); }
+
+  mutable_bytes buffer;
+};
+
+namespace detail {
+
+using native_address = std::array<std::uint32_t, 7>;
+
+class [[nodiscard]] receive_datagram_wait final : public descriptor_wait {
+ public:
+  receive_datagram_wait(std::shared_ptr<descriptor> socket, mutable_bytes buffer) noexcept
+      : descriptor_wait(std::move(socket), direction::reading), buffer_(buffer) {}
+
+  [[nodiscard]] datagram take() const;
+
+ private:
+  void prepare_on(int fd, io_uring_sqe& sqe) noexcept override;
+  [[nodiscard]] std::string action() const override { return action_of("receive on"); }
+
+  mutable_bytes buffer_;
+  message_header header_;
+  native_address sender_{};
+};
+
+class [[nodiscard]] send_datagram_wait final : public descriptor_wait {
+ public:
+  send_datagram_wait(std::shared_ptr<descriptor> socket, const outgoing_datagram& outgoing) noexcept
+      : descriptor_wait(std::move(socket), direction::writing), outgoing_(outgoing) {}
+
+  void take() const { static_cast<void>(checked_result()); }
+
+ private:
+  void prepare_on(int fd, io_uring_sqe& sqe) noexcept override;
+  [[nodiscard]] std::string action() const override;
+
+  outgoing_datagram outgoing_;
+  message_header header_;
+};
+
+class [[nodiscard]] receive_many_wait final : public direct_wait {
+ public:
+  receive_many_wait(std::shared_ptr<descriptor> socket, std::span<incoming_datagram> places) noexcept
+      : direct_wait(std::move(socket), direction::reading), places_(places) {}
+
+  [[nodiscard]] std::size_t take() const { return static_cast<std::size_t>(checked_result()); }
+
+ private:
+  int attempt(int fd) noexcept override;
+  [[nodiscard]] std::string action() const override { return action_of("receive on"); }
+
+  std::span<incoming_datagram> places_;
+};
+
+class [[nodiscard]] send_many_wait final : public direct_wait {
+ public:
+  send_many_wait(std::shared_ptr<descriptor> socket, std::span<const outgoing_datagram> batch) noexcept
+      : direct_wait(std::move(socket), direction::writing), batch_(batch) {}
+
+  [[nodiscard]] std::size_t take() const { return static_cast<std::size_t>(checked_result()); }
+
+ private:
+  int attempt(int fd) noexcept override;
+  [[nodiscard]] std::string action() const override;
+
+  std::span<const outgoing_datagram> batch_;
+};
+
+}  // namespace detail
+}  // namespace gyre

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <gyre/core/task.hpp>
+#include <gyre/io/path_text.hpp>
+#include <gyre/io/sequential_file.hpp>
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+
+namespace gyre {
+
+enum class file_mode : std::uint8_t {
+  read,        ///< It must exist.
+  write,       ///< It is created, or emptied.
+  append,      ///< It is created if need be, and every write goes to its end, `write_at` too.
+  update,      ///< For reading and writing. It must exist.
+  read_write,  ///< The same, but it is created if need be.
+  create_new,  ///< The same, but it must not exist.
+};
+
+struct file_status {
+  std::uint64_t size = 0;
+  std::chrono::system_clock::time_point modified{};
+  unsigned permissions = 0;  ///< Such as 0644.
+  bool is_regular = false;
+  bool is_directory = false;
+};
+
+/// An open file. Any number of calls with an offset may be in flight, on any loops; `read_some`, `write_some` and
+/// `write_all` use the file's own position, which lets it be buffered and copied as a stream is.
+///
+/// Each call throws `std::system_error` on failure. A request that the disk is already working on is waited for, and
+/// its result is given, whatever cancels or closes meanwhile.
+class file : public detail::sequential_file {
+ public:
+  file() = default;
+
+  /// A new file gets `permissions`, less the umask. Directories and pipes are refused.
+  ///
+  /// Cancellation: a file that was opened is returned.
+  static task<file> open(path_text path, file_mode mode = file_mode::read, unsigned permissions = 0666);
+
+  /// Takes over the descriptor of a file, such as one opened with `O_DIRECT`. On failure it is still the caller's.
+  [[nodiscard]] static file adopt(int fd);
+
+  /// Fills `buffer` from `offset` on, and gives the count, which is less only at the end of the file.
+  ///
+  /// Cancellation: safe; it can be repeated.
+  detail::file_wait<std::size_t> read_at(std::uint64_t offset, mutable_bytes buffer) noexcept {
+    return {shared_descriptor(), {.bytes = buffer, .writes = false, .whole = true, .offset = offset}};
+  }
+
+  /// Writes all the bytes at `offset`.
+  ///
+  /// Cancellation: a part may have been written; it can be repeated.
+  detail::file_wait<void> write_at(std::uint64_t offset, const_bytes bytes) noexcept {
+    return {shared_descriptor(), {.bytes = bytes, .writes = true, .whole = true, .offset = offset}};
+  }
+
+  /// Cancellation: safe.
+  task<file_status> status() const;
+  task<std::uint64_t> size() const;
+
+  /// Waits until what has been written is on the disk. `sync_data` leaves out metadata that a read does not need.
+  ///
+  /// Cancellation: either it has happened and the task returns, or it may not have.
+  task<> sync();
+  task<> sync_data();
+
+  /// Cuts the file to `size` bytes, or extends it with zeros.
+  ///
+  /// Cancellation: either it has happened and the task returns, or it has not.
+  task<> truncate(std::uint64_t size);
+
+  /// Reserves the disk space for the first `size` bytes, and extends the file if it is shorter.
+  ///
+  /// Cancellation: a part may have been reserved.
+  task<> allocate(std::uint64_t size);
+
+ private:
+  explicit file(std::shared_ptr<detail::descriptor> opened) noexcept
+      : sequential_file(std::move(opened), detail::file_kind::storage) {}
+};
+
+}  // namespace gyre

@@ -1,0 +1,76 @@
+// Reads and writes of what is not a socket of Gyre's: files, pipes, terminals and the standard streams.
+#pragma once
+
+#include <gyre/io/bytes.hpp>
+#include <gyre/io/io_wait.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+
+namespace gyre::detail {
+
+/// What it takes to use a descriptor without blocking the loop and without `SIGPIPE`.
+enum class file_kind : std::uint8_t {
+  storage,        ///< A file or a plain device. The driver does it all.
+  own_pipe,       ///< A pipe or terminal whose open file is Gyre's alone, and non-blocking.
+  shared_pipe,    ///< One that must stay blocking, so it is polled before each call.
+  shared_socket,  ///< The same for a socket, whose calls can be told not to block.
+};
+
+struct file_transfer {
+  const_bytes bytes;  ///< Written to, by a read.
+  bool writes;
+  bool whole;                                          ///< Whether to go on after a short count, other than 0.
+  std::optional<std::uint64_t> offset = std::nullopt;  ///< By default, the file's own position.
+  file_kind kind = file_kind::storage;
+};
+
+class basic_file_wait : public direct_wait {
+ public:
+  basic_file_wait(std::shared_ptr<descriptor> file, const file_transfer& wanted) noexcept
+      : direct_wait(std::move(file), place_for(wanted)), wanted_(wanted) {}
+
+  bool start(waiter who);
+
+ protected:
+  basic_file_wait(basic_file_wait&&) = default;
+  ~basic_file_wait() = default;
+
+  [[nodiscard]] std::size_t checked_count() const {
+    static_cast<void>(checked_result());
+    return count_;
+  }
+
+ private:
+  static direction place_for(const file_transfer& wanted) noexcept {
+    if (wanted.offset) return direction::neither;
+    return wanted.writes ? direction::writing : direction::reading;
+  }
+
+  [[nodiscard]] bool is_direct() const noexcept;
+  [[nodiscard]] std::span<std::byte> next_bytes() const noexcept;
+
+  int attempt(int fd) noexcept final;
+  void prepare_on(int fd, io_uring_sqe& sqe) noexcept final;
+  bool needs_more(int result) noexcept final;
+  bool advance(int result) noexcept final;
+  void complete(int result, std::uint32_t flags) noexcept final;
+  void on_finished() noexcept final;
+  [[nodiscard]] std::string action() const final { return action_of(wanted_.writes ? "write to" : "read from"); }
+
+  file_transfer wanted_;
+  std::size_t count_ = 0;
+};
+
+template <class T>
+class [[nodiscard]] file_wait final : public basic_file_wait {
+ public:
+  using basic_file_wait::basic_file_wait;
+  T take() const { return static_cast<T>(checked_count()); }  // NOLINT(modernize-use-nodiscard): `T` may be void
+};
+
+}  // namespace gyre::detail

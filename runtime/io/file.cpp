@@ -1,0 +1,121 @@
+#include <gyre/io/file.hpp>
+
+#include <gyre/core/errors.hpp>
+#include <gyre/flow/offload.hpp>
+#include "io/descriptor.hpp"
+#include "io/file_requests.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+
+namespace gyre {
+namespace {
+
+using detail::descriptor;
+using detail::request;
+using detail::throw_errno;
+using shared_file = std::shared_ptr<descriptor>;
+
+constexpr std::array flags_by_mode{
+    O_RDONLY,         O_WRONLY | O_CREAT | O_TRUNC, O_WRONLY | O_CREAT | O_APPEND, O_RDWR,
+    O_RDWR | O_CREAT, O_RDWR | O_CREAT | O_EXCL};
+
+/// Keeps a descriptor open during one operation.
+class in_use {
+ public:
+  in_use(shared_file used, const char* verb)
+      : file_(std::move(used)), action_(fmt::format("{} {}", verb, detail::name_of(file_.get()))) {
+    if (!file_ || !file_->share()) throw_errno(EBADF, action_, "it has been closed");
+  }
+  in_use(in_use&&) = delete;
+  ~in_use() { file_->leave(detail::direction::neither); }
+
+  [[nodiscard]] int fd() const noexcept { return file_->fd(); }
+  [[nodiscard]] const std::string& action() const noexcept { return action_; }
+
+ private:
+  shared_file file_;
+  std::string action_;
+};
+
+/// Refuses what has no offsets, and makes the rest blocking: on a non-blocking file io_uring does not wait for the
+/// disk.
+void make_ready(int fd, const std::string& action) {
+  struct stat status{};
+  if (fstat(fd, &status) != 0) throw_errno(errno, action);
+  if (S_ISDIR(status.st_mode)) throw_errno(EISDIR, action);
+  if (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) || (S_ISCHR(status.st_mode) && isatty(fd) == 1)) {
+    throw_errno(ESPIPE, action, "it is a pipe, socket or terminal; use pipe_stream");
+  }
+  fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
+}
+
+task<file_status> status_of_open(shared_file target) {
+  const in_use used(std::move(target), "status of");
+  co_return co_await detail::ask_for_status(used.fd(), "", AT_EMPTY_PATH, used.action());
+}
+
+task<std::uint64_t> size_in(task<file_status> asking) {
+  const file_status status = co_await asking;
+  co_return status.size;
+}
+
+task<> sync_file(shared_file target, unsigned flags) {
+  const in_use used(std::move(target), "sync");
+  co_await request(used.action(), &io_uring_prep_fsync, used.fd(), flags);
+}
+
+task<> truncate_file(shared_file target, std::uint64_t size) {
+  const in_use used(std::move(target), "truncate");
+  const int failure = co_await offload([&] { return ftruncate(used.fd(), static_cast<off_t>(size)) == 0 ? 0 : errno; });
+  if (failure != 0) throw_errno(failure, fmt::format("{} to {} bytes", used.action(), size));
+}
+
+task<> allocate_file(shared_file target, std::uint64_t size) {
+  const in_use used(std::move(target), "allocate space for");
+  if (size != 0) co_await request(used.action(), &io_uring_prep_fallocate, used.fd(), 0, 0, static_cast<off_t>(size));
+}
+
+}  // namespace
+
+task<file_status> detail::ask_for_status(int directory, const char* path, int flags, std::string action) {
+  struct statx answer{};
+  co_await request(std::move(action), &io_uring_prep_statx, directory, path, flags, STATX_BASIC_STATS, &answer);
+  const auto modified = std::chrono::seconds(answer.stx_mtime.tv_sec) + nanoseconds(answer.stx_mtime.tv_nsec);
+  co_return file_status{.size = answer.stx_size,
+                        .modified = std::chrono::system_clock::time_point(
+                            std::chrono::duration_cast<std::chrono::system_clock::duration>(modified)),
+                        .permissions = answer.stx_mode & 07777U,
+                        .is_regular = S_ISREG(answer.stx_mode),
+                        .is_directory = S_ISDIR(answer.stx_mode)};
+}
+
+// Without O_NONBLOCK, opening a FIFO would hold a thread until its other end came.
+task<file> file::open(path_text path, file_mode mode, unsigned permissions) {
+  const std::string action = "open " + path.quoted();
+  const int flags = flags_by_mode.at(static_cast<std::size_t>(mode)) | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
+  const int fd = co_await request(action, &io_uring_prep_openat, AT_FDCWD, path.c_str(), flags, permissions);
+  detail::unique_fd opened(fd);
+  make_ready(fd, action);
+  co_return file(descriptor::make(std::move(opened), path.quoted()));
+}
+
+file file::adopt(int fd) {
+  std::string name = fmt::format("descriptor {}", fd);
+  make_ready(fd, "adopt " + name);
+  fcntl(fd, F_SETFD, FD_CLOEXEC);
+  return file(descriptor::make(detail::unique_fd(fd), std::move(name)));
+}
+
+task<file_status> file::status() const { return status_of_open(shared_descriptor()); }
+task<std::uint64_t> file::size() const { return size_in(status()); }
+task<> file::sync() { return sync_file(shared_descriptor(), 0); }
+task<> file::sync_data() { return sync_file(shared_descriptor(), IORING_FSYNC_DATASYNC); }
+task<> file::truncate(std::uint64_t size) { return truncate_file(shared_descriptor(), size); }
+task<> file::allocate(std::uint64_t size) { return allocate_file(shared_descriptor(), size); }
+
+}  // namespace gyre

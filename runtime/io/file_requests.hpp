@@ -1,0 +1,24 @@
+#pragma once
+
+#include <gyre/core/task.hpp>
+#include <gyre/io/file.hpp>
+#include <gyre/io/raw.hpp>
+
+#include <liburing.h>
+
+#include <string>
+#include <utility>
+
+namespace gyre::detail {
+
+/// A wait for the request that one of liburing's `prep` functions describes.
+template <class... Parameters>
+ring_wait request(std::string action, void (*prepare)(io_uring_sqe*, Parameters...),
+                  std::type_identity_t<Parameters>... arguments) {
+  return ring_operation(std::move(action), [&](io_uring_sqe& sqe) { prepare(&sqe, arguments...); });
+}
+
+/// What `statx` says. `path` must last until the task ends.
+task<file_status> ask_for_status(int directory, const char* path, int flags, std::string action);
+
+}  // namespace gyre::detail

@@ -1,0 +1,97 @@
+#include <gyre/io/pipe.hpp>
+
+#include <gyre/core/errors.hpp>
+#include <gyre/core/this_task.hpp>
+#include "io/descriptor.hpp"
+#include "io/pipes.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cerrno>
+
+namespace gyre {
+namespace {
+
+using detail::descriptor;
+using detail::file_kind;
+using detail::unique_fd;
+
+unique_fd duplicate(int fd, const std::string& action) {
+  unique_fd copy(fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+  if (!copy) detail::throw_errno(errno, action);
+  return copy;
+}
+
+/// Opening the master of a pseudo-terminal again would make a new terminal.
+bool can_be_reopened(int fd, mode_t mode) noexcept {
+  unsigned number = 0;
+  return S_ISFIFO(mode) || (isatty(fd) == 1 && ioctl(fd, TIOCGPTN, &number) != 0);
+}
+
+file_kind shared_kind(int fd, mode_t mode) noexcept {
+  if (S_ISSOCK(mode)) return file_kind::shared_socket;
+  return S_ISFIFO(mode) || isatty(fd) == 1 ? file_kind::shared_pipe : file_kind::storage;
+}
+
+// O_NONBLOCK belongs to the open file, which a duplicate shares. Opening it anew gives one that is ours alone, but
+// needs /proc and the permission.
+pipe_stream stream_beside(int fd, const std::string& name) {
+  const std::string action = "open " + name;
+  struct stat status{};
+  if (fstat(fd, &status) != 0) detail::throw_errno(errno, action);
+  if (can_be_reopened(fd, status.st_mode)) {
+    const int flags = (fcntl(fd, F_GETFL) & O_ACCMODE) | O_NONBLOCK | O_CLOEXEC | O_NOCTTY;
+    const unique_fd own(open(fmt::format("/proc/self/fd/{}", fd).c_str(), flags));
+    if (own) return {descriptor::make(duplicate(own.get(), action), name), file_kind::own_pipe};
+  }
+  return {descriptor::make(duplicate(fd, action), name), shared_kind(fd, status.st_mode)};
+}
+
+}  // namespace
+
+namespace detail {
+
+raw_pipe open_pipe() {
+  const std::string action = "make a pipe";
+  std::array<int, 2> numbers{};
+  if (pipe2(numbers.data(), O_CLOEXEC) != 0) throw_errno(errno, action);
+  raw_pipe made{unique_fd(numbers[0]), unique_fd(numbers[1])};
+  for (unique_fd* end : {&made.reader, &made.writer}) {
+    if (end->get() <= STDERR_FILENO) *end = duplicate(end->get(), action);
+  }
+  return made;
+}
+
+pipe_stream own_pipe_end(unique_fd end, std::string name) {
+  fcntl(end.get(), F_SETFL, O_NONBLOCK);
+  return {descriptor::make(std::move(end), std::move(name)), file_kind::own_pipe};
+}
+
+}  // namespace detail
+
+pipe_stream pipe_stream::adopt(int fd) {
+  pipe_stream made = stream_beside(fd, fmt::format("descriptor {}", fd));
+  ::close(fd);
+  return made;
+}
+
+task<> pipe_stream::shutdown_write() {
+  co_await yield();
+  close();
+}
+
+pipe_ends make_pipe() {
+  detail::raw_pipe made = detail::open_pipe();
+  return {detail::own_pipe_end(std::move(made.reader), "a pipe"),
+          detail::own_pipe_end(std::move(made.writer), "a pipe")};
+}
+
+pipe_stream standard_input() { return stream_beside(STDIN_FILENO, "standard input"); }
+pipe_stream standard_output() { return stream_beside(STDOUT_FILENO, "standard output"); }
+pipe_stream standard_error() { return stream_beside(STDERR_FILENO, "standard error"); }
+
+}  // namespace gyre

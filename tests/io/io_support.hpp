@@ -1,0 +1,68 @@
+// What the tests of streams, sockets and files share.
+#pragma once
+
+#include "support/support.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+#include <string>
+#include <system_error>
+
+namespace testing {
+
+inline void on_each_driver(gyre::task<> (*body)()) { gyre::run(body(), each_io_driver()); }
+
+/// The code of the `std::system_error` that awaiting would throw.
+template <class A>
+gyre::task<std::error_code> failure_of(A awaitable) {
+  const auto outcome = co_await gyre::as_result(std::move(awaitable));
+  co_return outcome.error();
+}
+
+/// The message of the exception that awaiting throws.
+template <class A>
+gyre::task<std::string> complaint_of(A awaitable) {
+  try {
+    co_await std::move(awaitable);
+  } catch (const std::exception& failure) {
+    co_return failure.what();
+  }
+  co_return "(nothing was thrown)";
+}
+
+template <class Stream>
+gyre::task<std::string> drain(Stream& from) {
+  gyre::buffered_reader reader(from, {.max_size = 64 << 20});
+  co_return std::string(co_await reader.read_to_end());
+}
+
+template <class Stream>
+gyre::task<> send_and_shut_down(Stream& to, std::string_view text) {
+  co_await to.write_all(text);
+  co_await to.shutdown_write();
+}
+
+inline std::string noise(std::size_t size) {
+  dice numbers(size);
+  std::string text(size, '\0');
+  for (char& each : text) each = static_cast<char>(numbers.next());
+  return text;
+}
+
+/// A new directory, which is removed with all that it holds.
+class scratch_directory {
+ public:
+  scratch_directory() : path_(std::filesystem::temp_directory_path() / "gyre-XXXXXX") {
+    REQUIRE(mkdtemp(path_.data()) != nullptr);
+  }
+  scratch_directory(scratch_directory&&) = delete;
+  ~scratch_directory() { std::filesystem::remove_all(path_); }
+
+  [[nodiscard]] const std::string& path() const noexcept { return path_; }
+  std::string operator/(const char* name) const { return path_ + '/' + name; }
+
+ private:
+  std::string path_;
+};
+
+}  // namespace testing
