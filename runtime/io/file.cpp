@@ -7,7 +7,9 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include <array>
 #include <cerrno>
@@ -80,6 +82,21 @@ task<> allocate_file(shared_file target, std::uint64_t size) {
   if (size != 0) co_await request(used.action(), &io_uring_prep_fallocate, used.fd(), 0, 0, static_cast<off_t>(size));
 }
 
+/// Blocks. Gives a descriptor, or a negated `errno`.
+int open_confined(const char* directory, const char* name) {
+  const detail::unique_fd root(::open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC));
+  if (root.get() < 0) return -errno;
+  open_how how{.flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
+               .mode = 0,
+               .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS};
+  // After a rename anywhere on the system the kernel cannot vouch for a `..`, and asks for another try.
+  for (int tries_left = 100;; --tries_left) {
+    const long fd = syscall(SYS_openat2, root.get(), name, &how, sizeof how);
+    if (fd >= 0) return static_cast<int>(fd);
+    if (errno != EAGAIN || tries_left == 0) return -errno;
+  }
+}
+
 }  // namespace
 
 task<file_status> detail::ask_for_status(int directory, const char* path, int flags, std::string action) {
@@ -102,6 +119,16 @@ task<file> file::open(path_text path, file_mode mode, unsigned permissions) {
   detail::unique_fd opened(fd);
   make_ready(fd, action);
   co_return file(descriptor::make(std::move(opened), path.quoted()));
+}
+
+task<file> file::open_beneath(path_text directory, path_text name) {
+  const std::string action = fmt::format("open {} beneath {}", name.quoted(), directory.quoted());
+  const int fd = co_await offload(open_confined, directory.c_str(), name.c_str());
+  if (fd == -EXDEV) throw_errno(EXDEV, action, "it leads outside that directory");
+  if (fd < 0) throw_errno(-fd, action, fd == -ENOSYS ? "this needs Linux 5.6 or later" : "");
+  detail::unique_fd opened(fd);
+  make_ready(fd, action);
+  co_return file(descriptor::make(std::move(opened), name.quoted()));
 }
 
 file file::adopt(int fd) {

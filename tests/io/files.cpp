@@ -41,6 +41,26 @@ bool exists(int process_id) { return kill(process_id, 0) == 0; }
 
 bool is_blocking(int fd) { return (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0; }
 
+TEST_CASE("open_beneath opens what is within its directory, and nothing else") {
+  on_each_driver([]() -> task<> {
+    const scratch_directory scratch;
+    const std::string root = scratch / "root";
+    const std::string secret = scratch.write("secret", "secret");
+    scratch.write("root/below/page", "page");
+    std::filesystem::create_symlink("../secret", scratch / "root/link");
+
+    file inside = co_await file::open_beneath(root, "below/../below/page");
+    const std::string content = co_await drain(inside);
+    CHECK(content == "page");
+    for (const char* name : {"../secret", "link", secret.c_str()}) {
+      const std::string complaint = co_await complaint_of(file::open_beneath(root, name));
+      CHECK(contains(complaint, "it leads outside that directory"));
+    }
+    const std::error_code directory = co_await failure_of(file::open_beneath(root, "below"));
+    CHECK(directory == std::errc::is_a_directory);
+  });
+}
+
 TEST_CASE("a file is read and written at offsets, sized, cut and synced") {
   on_each_driver([]() -> task<> {
     const scratch_directory scratch;

@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 #include <string>
 #include <system_error>
 
@@ -60,6 +61,14 @@ class scratch_directory {
 
   [[nodiscard]] const std::string& path() const noexcept { return path_; }
   std::string operator/(const char* name) const { return path_ + '/' + name; }
+
+  /// Makes a file, and the directories above it, and gives its path.
+  std::string write(const char* name, std::string_view content) const {  // NOLINT(modernize-use-nodiscard)
+    const std::filesystem::path file = *this / name;
+    std::filesystem::create_directories(file.parent_path());
+    std::ofstream(file, std::ios::binary) << content;
+    return file;
+  }
 
  private:
   std::string path_;

@@ -43,6 +43,12 @@ class file : public detail::sequential_file {
   /// Cancellation: a file that was opened is returned.
   static task<file> open(path_text path, file_mode mode = file_mode::read, unsigned permissions = 0666);
 
+  /// Opens `name` for reading, if it leads to a file within `directory`. It is for names that come from outside: the
+  /// kernel refuses, as `cross_device_link`, an absolute name or link and any that leaves the directory on its way.
+  ///
+  /// Cancellation: a file that was opened is returned.
+  static task<file> open_beneath(path_text directory, path_text name);
+
   /// Takes over the descriptor of a file, such as one opened with `O_DIRECT`. On failure it is still the caller's.
   [[nodiscard]] static file adopt(int fd);
 
