@@ -1,8 +1,7 @@
 #include <gyre/tls.hpp>
 
+#include "io/io_support.hpp"
 #include "support/child_process.hpp"
-#include "support/scratch_folder.hpp"
-#include "support/support.hpp"
 #include "tls/authority.hpp"
 
 #include <fmt/core.h>
@@ -21,7 +20,10 @@ using gyre::tls_server_context;
 using gyre::tls_stream;
 using testing::authority;
 using testing::contains;
+using testing::drain;
 using testing::in_task;
+using testing::noise;
+using testing::send_and_shut_down;
 
 static_assert(gyre::stream<tls_stream>);
 
@@ -42,27 +44,9 @@ task<failure> failure_of(A awaitable) {
   co_return found;
 }
 
-task<std::string> read_all(tls_stream& from) {
-  gyre::buffered_reader reader(from);
-  const std::string_view all = co_await reader.read_to_end(std::size_t{64} << 20);
-  co_return std::string(all);
-}
-
-task<> write_and_end(tls_stream& to, std::string_view text) {
-  co_await to.write_all(text);
-  co_await to.shutdown_write();
-}
-
 task<> echo(tls_stream& peer) {
   co_await gyre::copy(peer, peer);
   co_await peer.shutdown_write();
-}
-
-std::string noise(std::size_t size) {
-  testing::dice dice(size);
-  std::string text(size, '\0');
-  for (char& each : text) each = static_cast<char>(dice.next());
-  return text;
 }
 
 struct two_ends {
@@ -76,7 +60,7 @@ struct setting {
   gyre::tls_client_options client{.trust = root.certificate()};
   gyre::tls_server_options server{.identities = {root.issue()}};
   std::string name = "localhost";
-  testing::scratch_folder folder;
+  testing::scratch_directory folder;
 
   template <class Stream>
   task<two_ends> connect(Stream near, Stream far) const {
@@ -140,7 +124,7 @@ TEST_CASE_FIXTURE(setting, "TLS carries megabytes both ways at once over TCP, an
         CHECK(ends.client.version() == gyre::tls_version::v1_3);
         CHECK(ends.client.cipher().starts_with("TLS_"));
         const auto results =
-            co_await gyre::when_all(read_all(ends.client), write_and_end(ends.client, sent), echo(ends.server));
+            co_await gyre::when_all(drain(ends.client), send_and_shut_down(ends.client, sent), echo(ends.server));
         CHECK((std::get<0>(results) == sent));
         const failure late = co_await failure_of(ends.client.write_all("more"));
         CHECK(late.code == std::errc::broken_pipe);
@@ -153,12 +137,12 @@ TEST_CASE_FIXTURE(setting, "TLS works over a stream that gives a byte at a time,
     two_ends outer = co_await connect(1);
     two_ends inner = co_await connect(std::move(outer.client), std::move(outer.server));
     const auto read_both_layers = [&]() -> task<> {
-      const std::string text = co_await read_all(inner.server);
-      const std::string beneath = co_await read_all(inner.server.transport<tls_stream>());
+      const std::string text = co_await drain(inner.server);
+      const std::string beneath = co_await drain(inner.server.transport<tls_stream>());
       CHECK(text == "nested");
       CHECK(beneath.empty());
     };
-    co_await gyre::when_all(read_both_layers(), write_and_end(inner.client, "nested"));
+    co_await gyre::when_all(read_both_layers(), send_and_shut_down(inner.client, "nested"));
   });
 }
 
@@ -389,9 +373,9 @@ TEST_CASE_FIXTURE(setting, "a peer that does not read holds the writer to one ba
           gyre::buffered_reader reader(ends.server);
           const std::string_view request = co_await reader.read_exactly(counted);
           CHECK(sent.starts_with(request));
-          co_await write_and_end(ends.server, "answer");
+          co_await send_and_shut_down(ends.server, "answer");
         };
-        const auto results = co_await gyre::when_all(read_all(ends.client), answer());
+        const auto results = co_await gyre::when_all(drain(ends.client), answer());
         CHECK(std::get<0>(results) == "answer");
 
         const failure torn = co_await failure_of(gyre::with_timeout(1s, ends.client.write_all(sent)));
@@ -421,8 +405,8 @@ TEST_CASE_FIXTURE(setting, "a cancelled task neither reads what is buffered nor 
       CHECK(write);
     };
     co_await gyre::with_scope(too_late);
-    co_await write_and_end(ends.client, " whole");
-    const std::string all = co_await read_all(ends.server);
+    co_await send_and_shut_down(ends.client, " whole");
+    const std::string all = co_await drain(ends.server);
     CHECK(all == "kept whole");
   });
 }
@@ -458,8 +442,8 @@ TEST_CASE_FIXTURE(setting, "serve shares one context between loops, and only cou
   };
   const auto visit = [&]() -> task<> {
     tls_stream peer = co_await tls_stream::connect(address, connecting);
-    co_await write_and_end(peer, "hello");
-    const std::string reply = co_await read_all(peer);
+    co_await send_and_shut_down(peer, "hello");
+    const std::string reply = co_await drain(peer);
     CHECK(reply == "hello");
   };
   const auto clients = [&]() -> task<> {
@@ -487,8 +471,8 @@ TEST_CASE_FIXTURE(setting, "the client talks to openssl s_server") {
       tls_stream peer = co_await tls_stream::connect(other.address, tls_client_context(client));
       CHECK(peer.version() == version);
       CHECK(peer.alpn() == "reverse");
-      co_await write_and_end(peer, "stressed\n");
-      const std::string reply = co_await read_all(peer);
+      co_await send_and_shut_down(peer, "stressed\n");
+      const std::string reply = co_await drain(peer);
       CHECK(reply == "desserts\n");
     });
   }
@@ -521,7 +505,7 @@ TEST_CASE_FIXTURE(setting, "the server talks to openssl s_client, and resumes it
     const auto line = co_await reader.read_line();
     const std::string reply = fmt::format("{} {} at {} by {}\n", line.value_or("?"), peer.peer_certificate()->subject,
                                           peer.server_name(), peer.alpn());
-    co_await write_and_end(peer, reply);
+    co_await send_and_shut_down(peer, reply);
     co_await reader.read_to_end();
   };
   const std::string command = fmt::format(
