@@ -10,3 +10,15 @@ samples = {
   'hosted': executable('gyre-hosted', 'hosted.cpp', dependencies: gyre_dep),
   'echo': executable('gyre-echo', 'echo.cpp', dependencies: server_main_dep),
 }
+
+subdir('http')
+if llhttp_dep.found()
+  samples += {
+    'http': executable(
+      'gyre-http',
+      http_sources,
+      cpp_args: openssl_dep.found() ? ['-DWITH_TLS'] : [],
+      dependencies: [server_main_dep, llhttp_dep],
+    ),
+  }
+endif

@@ -2,7 +2,7 @@
 
 build_packages=(g++ meson ninja-build pkg-config liburing-dev libfmt-dev doctest-dev)
 # For the parts that meson leaves out if it cannot find what they need.
-optional_packages=(libssl-dev)
+optional_packages=(libssl-dev node-llhttp)
 
 need_packages() {
   if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then

@@ -1,3 +1,7 @@
 test_files += [
   'samples/echo.cpp',
 ]
+
+if 'http' in samples
+  test_files += ['samples/http.cpp']
+endif

@@ -1,0 +1,109 @@
+#include "request_parser.hpp"
+
+#include <strings.h>
+
+#include <utility>
+
+namespace http {
+namespace {
+
+request_parser& owner(llhttp_t* parser) { return *static_cast<request_parser*>(parser->data); }
+
+bool same_word(std::string_view given, std::string_view word) {
+  given = given.substr(0, given.find_last_not_of(" \t") + 1);
+  return given.size() == word.size() && strncasecmp(given.data(), word.data(), word.size()) == 0;
+}
+
+int append(std::string& text, const char* piece, std::size_t size) {
+  text.append(piece, size);
+  return HPE_OK;
+}
+
+}  // namespace
+
+llhttp_settings_t request_parser::callbacks() noexcept {
+  llhttp_settings_t on{};
+  on.on_message_begin = [](llhttp_t* parser) -> int {
+    owner(parser).progress_.started = true;
+    return HPE_OK;
+  };
+  on.on_url = [](llhttp_t* p, const char* at, std::size_t size) { return append(owner(p).request_.target, at, size); };
+  on.on_header_field = [](llhttp_t* p, const char* at, std::size_t size) { return append(owner(p).name_, at, size); };
+  on.on_header_value = [](llhttp_t* p, const char* at, std::size_t size) { return append(owner(p).value_, at, size); };
+  on.on_header_value_complete = [](llhttp_t* parser) { return owner(parser).end_header(); };
+  on.on_headers_complete = [](llhttp_t* parser) { return owner(parser).end_head(); };
+  on.on_body = [](llhttp_t* parser, const char* at, std::size_t size) { return owner(parser).add_body({at, size}); };
+  on.on_message_complete = [](llhttp_t* parser) -> int {
+    owner(parser).progress_.complete = true;
+    return HPE_PAUSED;
+  };
+  return on;
+}
+
+request_parser::request_parser(std::size_t max_body) noexcept : max_body_(max_body) {
+  static const llhttp_settings_t settings = callbacks();
+  llhttp_init(&parser_, HTTP_REQUEST, &settings);
+  parser_.data = this;
+}
+
+std::size_t request_parser::feed(std::string_view bytes) noexcept {
+  if (bytes.empty()) return 0;
+  if (!progress_.in_body) bytes = bytes.substr(0, max_head - progress_.head_size);
+  const llhttp_errno_t outcome = llhttp_execute(&parser_, bytes.data(), bytes.size());
+  if (outcome == HPE_PAUSED) return static_cast<std::size_t>(llhttp_get_error_pos(&parser_) - bytes.data());
+  if (outcome != HPE_OK) refuse(400);
+  if (!progress_.in_body) progress_.head_size += bytes.size();
+  if (progress_.head_size == max_head || name_.size() + value_.size() > max_head) refuse(431);
+  return bytes.size();
+}
+
+void request_parser::next() noexcept {
+  llhttp_resume(&parser_);
+  progress_ = {};
+  request_.target.clear();
+  std::string().swap(request_.body);  // An idle connection does not keep the memory.
+}
+
+bool request_parser::take_expectation() noexcept {
+  return progress_.in_body && std::exchange(progress_.expects_continue, false) && !request_.is_http_1_0;
+}
+
+int request_parser::end_header() {
+  int outcome = HPE_OK;
+  if (progress_.in_body) {
+    progress_.head_size += name_.size() + value_.size();  // A trailer.
+    if (progress_.head_size >= max_head) outcome = refuse(431);
+  } else if (same_word(name_, "host")) {
+    ++progress_.hosts;
+  } else if (same_word(name_, "expect")) {
+    progress_.expects_continue = same_word(value_, "100-continue");
+    if (!progress_.expects_continue) outcome = refuse(417);
+  }
+  name_.clear();
+  value_.clear();
+  return outcome;
+}
+
+int request_parser::end_head() {
+  parser_.upgrade = 0;  // An offer of another protocol is declined by ignoring it.
+  progress_.in_body = true;
+  request_.method = static_cast<llhttp_method_t>(parser_.method);
+  request_.is_http_1_0 = parser_.http_minor == 0;
+  request_.keep_alive = llhttp_should_keep_alive(&parser_) != 0;
+  if (parser_.http_major != 1) return refuse(parser_.http_major == 0 ? 400 : 505);
+  if (progress_.hosts > 1 || (progress_.hosts == 0 && !request_.is_http_1_0)) return refuse(400);
+  return parser_.content_length > max_body_ ? refuse(413) : HPE_OK;
+}
+
+int request_parser::add_body(std::string_view piece) {
+  if (piece.size() > max_body_ - request_.body.size()) return refuse(413);
+  request_.body.append(piece);
+  return HPE_OK;
+}
+
+int request_parser::refuse(int status) noexcept {
+  if (refusal_ == 0) refusal_ = status;
+  return HPE_USER;
+}
+
+}  // namespace http
