@@ -3,13 +3,17 @@
 if not meson.get_compiler('cpp').has_header('asio.hpp')
   error('The benchmarks need Asio; install the Debian package libasio-dev')
 endif
+if not openssl_dep.found()
+  error('The benchmarks need OpenSSL 3; install the Debian package libssl-dev')
+endif
 
 executable(
   'bench-asio',
   files('asio/channel_workloads.cpp', 'asio/echo.cpp', 'asio/executor_workloads.cpp', 'asio/main.cpp'),
+  files('asio/tls_workloads.cpp'),
   # Asio 1.22 looks for clang's coroutines only in their old, experimental header.
   cpp_args: ['-DASIO_HAS_CO_AWAIT=1', '-DASIO_HAS_STD_COROUTINE=1'],
-  dependencies: threads_dep,
+  dependencies: [threads_dep, openssl_dep],
 )
 
 executable('bench-bare', files('bare/main.cpp'), dependencies: [liburing_dep, fmt_dep])

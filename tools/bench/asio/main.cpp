@@ -21,6 +21,8 @@ int main(int argc, char** argv) {
       {"channel-across", bench::channel_across},
       {"when-all", bench::when_all},
       {"scope", bench::scope},
+      {"tls-small", bench::tls_small},
+      {"tls-large", bench::tls_large},
   });
   return bench::run_contestant(argc, argv, workloads);
 }

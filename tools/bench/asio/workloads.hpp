@@ -24,4 +24,7 @@ inline void check_sum(std::uint64_t sum, std::size_t count) {
   if (sum != count * (count - 1) / 2) throw std::runtime_error("the results do not add up");
 }
 
+double tls_small(std::size_t count);
+double tls_large(std::size_t count);
+
 }  // namespace bench

@@ -21,6 +21,8 @@ int main(int argc, char** argv) {
       {"when-all", when_all},
       {"scope", scope},
       {"offload", offload},
+      {"tls-small", tls_small},
+      {"tls-large", tls_large},
   });
   return bench::run_contestant(argc, argv, workloads);
 }

@@ -22,4 +22,7 @@ double when_all(std::size_t count);
 double scope(std::size_t count);
 double offload(std::size_t count);
 
+double tls_small(std::size_t count);
+double tls_large(std::size_t count);
+
 }  // namespace bench::on_gyre

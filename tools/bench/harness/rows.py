@@ -6,6 +6,7 @@ peer gets fewer, to keep the run short.
 
 from .echo import Echo
 from .executor import Executor
+from .http import Http
 from .model import Goal
 
 WITHIN_5_PERCENT_OF_FLOOR = Goal(1 / 1.05, against_floor=True)
@@ -40,8 +41,15 @@ ROWS = [
     Executor("submit-wait", None, count=5_000),
     # A task runs a trivial callable on a blocking pool and goes on on its loop.
     Executor("offload", None, count=5_000),
+    # TLS 1.3 over loopback, with both ends on one loop. 64 connections each send 64 bytes and wait for as many.
+    Executor("tls-small", Goal(1), count=40_000),
+    # One connection sends 1 MiB and waits for a byte.
+    Executor("tls-large", Goal(1), count=300),
     # Each connection keeps one message in flight. With many the load is the limit, so the server's CPU time decides.
     Echo("echo-1", connections=1, message_bytes=64, rate_goal=Goal(2)),
     Echo("echo-64", connections=64, message_bytes=64, cpu_goal=WITHIN_5_PERCENT_OF_FLOOR),
     Echo("echo-1000", connections=1000, message_bytes=64, cpu_goal=WITHIN_5_PERCENT_OF_FLOOR),
+    # 64 connections ask for a 13-byte body, one request at a time and 16 at a time.
+    Http("http", pipelined=1, rate_goal=Goal(1.3), cpu_goal=Goal(1.3)),
+    Http("http-pipelined", pipelined=16, rate_goal=Goal(4), cpu_goal=Goal(4)),
 ]

@@ -73,6 +73,25 @@ def tokio_program(build: Path) -> list[str]:
     return [str(crate / "target/release/bench-tokio")]
 
 
+@functools.cache
+def nginx_program(build: Path) -> list[str]:
+    """Installing Debian's nginx starts a service on port 80, so a missing one is only unpacked, in the build folder."""
+    folder = build / "tools/bench/nginx"
+    folder.mkdir(parents=True, exist_ok=True)
+    unpacked = folder / "usr/sbin/nginx"
+    nginx = shutil.which("nginx") or shutil.which("/usr/sbin/nginx") or shutil.which(unpacked)
+    if not nginx:
+        _require(shutil.which("apt-get"), "nginx", "nginx-light")
+        _build("nginx", ["sh", "-c", "rm -f *.deb && apt-get download nginx && dpkg -x nginx_*.deb ."], folder)
+        _require(unpacked.is_file(), "nginx", "nginx-light")
+    return [sys.executable, str(SOURCES / "http/start_nginx.py"), str(nginx or unpacked), str(folder)]
+
+
+def wrk_program() -> list[str]:
+    _require(shutil.which("wrk"), "wrk", "wrk")
+    return ["wrk"]
+
+
 def _require(found, what: str, package: str) -> None:
     if not found:
         raise BenchError(f"{what} is missing; install the Debian package {package}")
