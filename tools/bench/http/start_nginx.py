@@ -3,6 +3,7 @@
 import os
 import socket
 import sys
+import time
 from pathlib import Path
 
 CONFIGURATION = """
@@ -20,18 +21,27 @@ http {{
   scgi_temp_path temporary;
   uwsgi_temp_path temporary;
   server {{
-    listen 127.0.0.1:{port};
+    listen 127.0.0.1:{port} backlog=4096;
     return 200 "Hello, World!";
   }}
 }}
 """
 
 nginx, folder = sys.argv[1], Path(sys.argv[2])
-listener = socket.create_server(("127.0.0.1", 0), backlog=4096)
-listener.setblocking(False)
-listener.set_inheritable(True)
-port = listener.getsockname()[1]
+# Bound but not listening, it keeps the port for nginx, which also sets SO_REUSEADDR.
+reserved = socket.socket()
+reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+reserved.bind(("127.0.0.1", 0))
+port = reserved.getsockname()[1]
 (folder / "nginx.conf").write_text(CONFIGURATION.format(port=port))
-print(f"listening on 127.0.0.1:{port}", flush=True)
-# nginx takes over the sockets that this variable lists, so the port is never free in between.
-os.execve(nginx, [nginx, "-e", "stderr", "-p", folder, "-c", "nginx.conf"], {"NGINX": f"{listener.fileno()};"})
+
+# The parent becomes nginx, because that is the process whose CPU time is measured. The child says when it is ready.
+parent = os.getpid()
+if os.fork() != 0:
+    os.execv(nginx, [nginx, "-e", "stderr", "-p", folder, "-c", "nginx.conf"])
+while os.getppid() == parent:
+    with socket.socket() as probe:
+        if probe.connect_ex(("127.0.0.1", port)) == 0:
+            print(f"listening on 127.0.0.1:{port}")
+            break
+    time.sleep(0.01)
