@@ -53,3 +53,6 @@ if get_option('b_sanitize') == 'none'
     endif
   endforeach
 endif
+
+subdir('costs')
+subdir('sources')

@@ -61,7 +61,7 @@ class json_writer {
 }  // namespace
 
 std::string as_chrome_trace(recording taken) {
-  std::ranges::stable_sort(taken.events, {}, &trace_event::start);
+  std::ranges::sort(taken.events, {}, [](const trace_event& each) { return std::pair(each.start, each.slice); });
   json_writer json(taken.events.empty() ? instant() : taken.events.front().start);
   for (std::size_t track = 0; track < taken.tracks.size(); ++track) json.name_track(track, taken.tracks[track].name);
 

@@ -21,8 +21,9 @@ template <class F>
 concept fragile = destroys_temporaries_twice && !awaitable<F> && std::is_class_v<F> &&
                   !std::is_trivially_destructible_v<F> && (!std::is_move_assignable_v<F> || std::is_aggregate_v<F>);
 
-template <bool Fragile>
-constexpr void refuse_fragile_callable() noexcept {
+/// For a call that takes the callable `F&&` and is nearly always awaited in place.
+template <class F, bool Fragile = fragile<F>>
+constexpr void refuse_if_fragile() noexcept {
   static_assert(!Fragile,
                 "g++ 12 destroys a lambda's captures twice when the lambda is written inside a co_await. Name the "
                 "lambda first and pass it by name (auto job = [owned] {...}; co_await offload(job);), or capture "
@@ -57,11 +58,11 @@ class fragile_future {
   auto awaiter_for(frame& caller) && { return std::move(inner_).awaiter_for(caller); }
 
   [[nodiscard]] future_wait<T> as_wait() const&& {
-    refuse_fragile_callable<!std::is_reference_v<T>>();
+    refuse_if_fragile<T, true>();
     return std::move(inner_).as_wait();
   }
   typename future<T>::awaiter awaiter_for(frame& caller) const&& {
-    refuse_fragile_callable<!std::is_reference_v<T>>();
+    refuse_if_fragile<T, true>();
     return std::move(inner_).awaiter_for(caller);
   }
 

@@ -72,7 +72,7 @@ class [[nodiscard]] offload_wait final : public basic_offload_wait {
 /// Throws: what the callable throws; `std::system_error` if the pool has no thread and cannot start one.
 template <class F, class... Args>
 auto offload(F&& function, Args&&... args) {
-  detail::refuse_fragile_callable<detail::fragile<F>>();
+  detail::refuse_if_fragile<F>();
   return detail::offload_wait(detail::bind_all(std::forward<F>(function), std::forward<Args>(args)...));
 }
 

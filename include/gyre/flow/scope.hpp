@@ -103,7 +103,7 @@ class [[nodiscard]] scope_wait final : public basic_scope_wait {
 /// Cancellation: cancels the function and the children, and waits for them. A value that the function gave is returned.
 template <class F, class... Args>
 auto with_scope(F&& function, Args&&... args) {
-  detail::refuse_fragile_callable<detail::fragile<F>>();
+  detail::refuse_if_fragile<F>();
   return detail::scope_wait(detail::bind_all(std::forward<F>(function), std::forward<Args>(args)...));
 }
 

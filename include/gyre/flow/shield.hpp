@@ -77,7 +77,7 @@ task<T> run_then_clean_up(task<T> body, CleanUp clean_up, std::source_location s
 /// Cancellation: reaches the body only.
 template <detail::awaitable A, class CleanUp>
 task<detail::awaited<A>> finally(A&& body, CleanUp&& clean_up, detail::call_site site = {}) {
-  detail::refuse_fragile_callable<detail::fragile<CleanUp>>();
+  detail::refuse_if_fragile<CleanUp>();
   if constexpr (detail::awaitable<CleanUp>) {
     return detail::run_then_clean_up(detail::as_task(std::forward<A>(body)),
                                      detail::as_task(std::forward<CleanUp>(clean_up)), site.value);

@@ -75,7 +75,7 @@ task<> run_service(std::unique_ptr<service> served, work_target* workers, serve_
 
 template <class Listener, class Handler>
 std::unique_ptr<service> make_service(Listener listener, Handler&& handler) {
-  refuse_fragile_callable<fragile<Handler>>();
+  refuse_if_fragile<Handler>();
   return std::make_unique<service_of<Listener, std::decay_t<Handler>>>(std::move(listener),
                                                                        std::forward<Handler>(handler));
 }
