@@ -49,6 +49,11 @@ kernel_ring::kernel_ring(unsigned entries, bool hosted) {
     parameters.cq_entries = entries * completions_per_entry;
     result = io_uring_queue_init_params(entries, &ring_, &parameters);
   }
+  // A sandbox may allow the one call and not the other.
+  if (result == 0 && syscall(SYS_io_uring_enter, fd(), 0, 0, 0, nullptr, 0) < 0) {
+    result = -errno;
+    io_uring_queue_exit(&ring_);
+  }
   if (result < 0) throw_errno(-result, "cannot create an io_uring", cure_for(-result));
 
   if (io_uring_register_ring_fd(&ring_) == 1) enter_flags_ = IORING_ENTER_REGISTERED_RING;
