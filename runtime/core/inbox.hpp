@@ -32,7 +32,7 @@ class inbox {
   };
 
   /// `index` is small, and tells this inbox from every other in the process.
-  explicit inbox(std::size_t index) : index_(index) {}
+  explicit inbox(std::size_t index) : index_(index) { shared_.add_spare(); }
 
   /// Makes an inbox that is new or closed ready for another loop.
   void reset(executor_host& host) noexcept;

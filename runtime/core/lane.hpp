@@ -23,7 +23,7 @@ class lane {
   bool try_push(const message& letter, Check admitted) noexcept {
     busy_.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);  // `fence_all_threads` does the rest.
-    const bool pushed = open_.load(std::memory_order_relaxed) && admitted() && (!queue.full() || queue.grow());
+    const bool pushed = open_.load(std::memory_order_relaxed) && admitted() && (!queue.full() || grow());
     if (pushed) queue.push(letter);
     busy_.store(false, std::memory_order_release);  // Who sees this sees the message.
     return pushed;
@@ -47,6 +47,13 @@ class lane {
   lane* next = nullptr;  ///< Changed by the loop, under the inbox's lock.
 
  private:
+  // The message will go through the shared queue, and a later one in this lane would overtake it.
+  bool grow() noexcept {
+    if (queue.grow()) return true;
+    close();
+    return false;
+  }
+
   alignas(contention_span) std::atomic<bool> open_{false};
   alignas(contention_span) std::atomic<bool> busy_{false};
 };

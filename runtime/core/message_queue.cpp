@@ -34,6 +34,11 @@ bool message_queue::grow() noexcept {
   return true;
 }
 
+void message_queue::add_spare() {
+  spares_.store(new chunk, std::memory_order_relaxed);
+  spare_count_.store(1, std::memory_order_relaxed);
+}
+
 void message_queue::look_ahead() noexcept {
   if (read_ == read_chunk_->slots.end()) leave_chunk();
   warm_limit_ = read_ + std::min(static_cast<std::ptrdiff_t>(in_snapshot_), read_chunk_->slots.end() - read_);

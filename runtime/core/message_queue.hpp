@@ -47,6 +47,9 @@ class message_queue {
   /// Adds a chunk to a queue that is `full`. False if there is no memory.
   bool grow() noexcept;
 
+  /// Gives a new queue a second chunk. Then `grow` fails only until the consumer has caught up, even with no memory.
+  void add_spare();
+
   void push(const message& letter) noexcept {
     prefetch_for_writing(std::bit_cast<word>(write_) + write_ahead * sizeof(message));
     *write_++ = letter;
