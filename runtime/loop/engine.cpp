@@ -51,16 +51,17 @@ void engine::start() {
   if (tasks_->state() != loop_state::not_started) return;
 
   // A ring belongs to the thread that makes it, so the new thread does, and this one waits to hear how that went.
-  std::promise<std::exception_ptr> opened;
-  auto news = opened.get_future();
-  std::thread started = start_thread(options_.name, [self = shared_from_this(), opened = std::move(opened)]() mutable {
+  // The promise outlives its future even if no thread starts, because breaking it would allocate in a destructor.
+  const auto opened = std::make_shared<std::promise<std::exception_ptr>>();
+  auto news = opened->get_future();
+  std::thread started = start_thread(options_.name, [self = shared_from_this(), opened] {
     try {
       self->cpus_.apply();
       self->open(false);
     } catch (...) {
-      return opened.set_value(std::current_exception());
+      return opened->set_value(std::current_exception());
     }
-    opened.set_value(nullptr);
+    opened->set_value(nullptr);
     self->run();
   });
   if (const std::exception_ptr failure = news.get()) {
