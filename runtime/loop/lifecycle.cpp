@@ -119,9 +119,12 @@ void lifecycle::note_sleep(std::uint64_t sleep) noexcept {
   });
 }
 
+bool lifecycle::only_closing_is_left() const noexcept {
+  return seen_ == loop_state::shutdown && !loop_.tasks().has_live_strands();
+}
+
 bool lifecycle::try_finish() noexcept {
-  return seen_ == loop_state::shutdown && !loop_.tasks().has_live_strands() && !loop_.tasks().has_work() &&
-         loop_.tasks().mailbox().try_close();
+  return only_closing_is_left() && !loop_.tasks().has_work() && loop_.tasks().mailbox().try_close();
 }
 
 void lifecycle::terminate() noexcept {

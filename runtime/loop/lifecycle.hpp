@@ -48,6 +48,10 @@ class lifecycle : timer {
 
   void note_sleep(std::uint64_t sleep) noexcept;
 
+  /// Whether the loop is shut down and empty. It must not sleep then: a sender may still keep its inbox from closing,
+  /// and will not ring if its message is refused.
+  [[nodiscard]] bool only_closing_is_left() const noexcept;
+
   /// True if the loop is done: it is shut down and empty, and its inbox has been closed.
   bool try_finish() noexcept;
 
