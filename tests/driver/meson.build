@@ -1,3 +1,4 @@
 test_files += [
   'driver/doorbell.cpp',
+  'driver/operations.cpp',
 ]

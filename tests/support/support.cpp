@@ -80,13 +80,6 @@ std::size_t captured_log::count(std::string_view part) const {
       std::ranges::count_if(lines_->all, [&](const std::string& line) { return contains(line, part); }));
 }
 
-// A counter, scrambled by multiplying with large odd numbers and folding the high bits down.
-std::uint64_t dice::next() noexcept {
-  std::uint64_t mixed = state_ += 0x9e3779b97f4a7c15;
-  for (int round = 0; round < 2; ++round) mixed = (mixed ^ (mixed >> 32)) * 0xd6e8feb86659fd93;
-  return mixed ^ (mixed >> 32);
-}
-
 void busy_wait(std::chrono::nanoseconds time) {
   const auto end = std::chrono::steady_clock::now() + time;
   while (std::chrono::steady_clock::now() < end) {

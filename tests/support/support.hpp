@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gyre/gyre.hpp>
+#include "support/dice.hpp"
 
 #define DOCTEST_CONFIG_SUPER_FAST_ASSERTS
 #include <doctest/doctest.h>
@@ -119,24 +120,6 @@ class tracked {
 
  private:
   std::atomic<int>* live_;
-};
-
-/// A seeded source of numbers that is the same with every standard library.
-class dice {
- public:
-  explicit dice(std::uint64_t seed) noexcept : state_(seed) {}
-
-  std::uint64_t next() noexcept;
-  std::uint64_t below(std::uint64_t limit) noexcept { return next() % limit; }
-  bool one_in(std::uint64_t odds) noexcept { return below(odds) == 0; }
-
-  /// A time from zero up to `limit`.
-  std::chrono::nanoseconds up_to(std::chrono::nanoseconds limit) noexcept {
-    return std::chrono::nanoseconds(below(static_cast<std::uint64_t>(limit.count()) + 1));
-  }
-
- private:
-  std::uint64_t state_;
 };
 
 /// Keeps the CPU for `time`, far more exactly than a sleep.
