@@ -16,9 +16,11 @@ add_project_arguments('-Wshadow', '-Wconversion', '-Wno-non-virtual-dtor', langu
 liburing_dep = dependency('liburing', version: '>= 2.3')
 fmt_dep = dependency('fmt', version: '>= 9')
 threads_dep = dependency('threads')
+dl_dep = compiler.find_library('dl', required: false)  # Part of libc from glibc 2.34 on.
 openssl_dep = dependency('openssl', version: '>= 3', required: get_option('tls'))
 
 subdir('runtime')
+subdir('packaging')
 
 if not meson.is_subproject()
   subdir('samples')

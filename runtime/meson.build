@@ -111,11 +111,18 @@ endif
 public_headers = include_directories('../include')
 private_headers = include_directories('.')
 
+# Before 1.0, each minor version may break programs that were built with another.
+version_parts = meson.project_version().split('.')
+compatible_version = version_parts[0] == '0' ? '0.' + version_parts[1] : version_parts[0]
+
 gyre_lib = library(
   'gyre',
   gyre_sources,
   include_directories: [public_headers, private_headers],
-  dependencies: [liburing_dep, fmt_dep, threads_dep, openssl_dep],
+  dependencies: [liburing_dep, fmt_dep, threads_dep, dl_dep, openssl_dep],
+  version: meson.project_version(),
+  soversion: compatible_version,
+  install: true,
 )
 
 gyre_dep = declare_dependency(

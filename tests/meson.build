@@ -37,6 +37,25 @@ foreach file : test_files + solitary_files
   )
 endforeach
 
+# These replace `operator new`, so they are a program of their own. So does clang's TSan, unless it is told not to.
+own_allocator = compiler.get_id() == 'clang' and get_option('b_sanitize') == 'thread'
+fault_program = executable(
+  'gyre-tests-faults',
+  files('driver/fault_injection.cpp', 'driver/faults.cpp'),
+  dependencies: test_support_dep,
+  link_args: own_allocator ? ['-fno-sanitize-link-c++-runtime'] : [],
+)
+test('driver/faults', fault_program, timeout: 300)
+
+# For `tools/dev soak`.
+executable(
+  'gyre-soak',
+  files('soak/activities.cpp', 'soak/main.cpp', 'soak/round.cpp', 'soak/traffic.cpp'),
+  include_directories: '.',
+  dependencies: gyre_dep,
+  build_by_default: false,
+)
+
 # g++ makes tail calls only when it optimises, and the sanitizer inflates frames: neither may grow the stack.
 if get_option('b_sanitize') == 'none'
   foreach name, flags : {'unoptimised': [], 'asan': ['-fsanitize=address']}

@@ -1,6 +1,10 @@
 // Everything but TLS, which is in <gyre/tls.hpp>.
 #pragma once
 
+#if __cplusplus < 202002L
+#error "Gyre needs C++20: compile with -std=c++20 or later (in Meson, cpp_std=c++20)"
+#endif
+
 #include <gyre/core/async_generator.hpp>
 #include <gyre/core/clock.hpp>
 #include <gyre/core/errors.hpp>
