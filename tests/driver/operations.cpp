@@ -2,7 +2,7 @@
 
 #include "core/unique_fd.hpp"
 #include "driver/io_driver.hpp"
-#include "support/scratch_folder.hpp"
+#include "io/io_support.hpp"
 #include "support/support.hpp"
 
 #include <arpa/inet.h>
@@ -160,8 +160,8 @@ request read_from(const unique_fd& from, std::uint64_t offset) {
 
 TEST_CASE("a driver makes, fills, reads, renames and removes files") {
   rig io;
-  const testing::scratch_folder folder;
-  const unique_fd top(open((folder / "").c_str(), O_DIRECTORY));
+  const testing::scratch_directory folder;
+  const unique_fd top(open(folder.path().c_str(), O_DIRECTORY));
   CHECK(io.call(io_uring_prep_nop) == 0);
   CHECK(io.call(io_uring_prep_mkdirat, top.get(), "inner", 0700U) == 0);
   CHECK(io.call(io_uring_prep_openat, top.get(), "inner/a", O_RDONLY, 0U) == -ENOENT);
@@ -188,7 +188,7 @@ TEST_CASE("a driver makes, fills, reads, renames and removes files") {
   CHECK((status.stx_mode & 0777) == 0600);
   CHECK(io.call(io_uring_prep_unlinkat, top.get(), "b", 0) == 0);
   CHECK(io.call(io_uring_prep_unlinkat, top.get(), "inner", AT_REMOVEDIR) == 0);
-  CHECK(std::filesystem::is_empty(folder / ""));
+  CHECK(std::filesystem::is_empty(folder.path()));
 }
 
 TEST_CASE("a driver accepts, connects, sends and receives, whether or not the sockets block") {
@@ -269,7 +269,7 @@ TEST_CASE("a read from a pipe or a terminal that blocks can be cancelled") {
 
 TEST_CASE("the epoll driver never leaves a thread stuck writing to a pipe that nobody reads") {
   rig io(gyre::driver::epoll);
-  const testing::scratch_folder folder;
+  const testing::scratch_directory folder;
   const std::string path = folder / "fifo";
   REQUIRE(mkfifo(path.c_str(), 0600) == 0);
   const unique_fd fifo(open(path.c_str(), O_RDWR));
