@@ -10,10 +10,11 @@ endif
 executable(
   'bench-asio',
   files('asio/channel_workloads.cpp', 'asio/echo.cpp', 'asio/executor_workloads.cpp', 'asio/main.cpp'),
-  files('asio/tls_workloads.cpp'),
+  files('asio/io_workloads.cpp', 'asio/tls_workloads.cpp'),
   # Asio 1.22 looks for clang's coroutines only in their old, experimental header.
-  cpp_args: ['-DASIO_HAS_CO_AWAIT=1', '-DASIO_HAS_STD_COROUTINE=1'],
-  dependencies: [threads_dep, openssl_dep],
+  # Its files need io_uring; its sockets stay on epoll.
+  cpp_args: ['-DASIO_HAS_CO_AWAIT=1', '-DASIO_HAS_STD_COROUTINE=1', '-DASIO_HAS_IO_URING=1'],
+  dependencies: [threads_dep, liburing_dep, openssl_dep],
 )
 
 executable('bench-bare', files('bare/main.cpp'), dependencies: [liburing_dep, fmt_dep])

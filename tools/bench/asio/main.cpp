@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "../contestant.hpp"
+#include "../io_workloads.hpp"
 #include "echo.hpp"
 #include "workloads.hpp"
 
@@ -24,5 +25,5 @@ int main(int argc, char** argv) {
       {"tls-small", bench::tls_small},
       {"tls-large", bench::tls_large},
   });
-  return bench::run_contestant(argc, argv, workloads);
+  return bench::run_contestant(argc, argv, bench::with_io_workloads(workloads));
 }

@@ -1,4 +1,5 @@
 #include "../contestant.hpp"
+#include "../io_workloads.hpp"
 #include "workloads.hpp"
 
 #include <array>
@@ -24,5 +25,5 @@ int main(int argc, char** argv) {
       {"tls-small", tls_small},
       {"tls-large", tls_large},
   });
-  return bench::run_contestant(argc, argv, workloads);
+  return bench::run_contestant(argc, argv, bench::with_io_workloads(workloads));
 }
