@@ -51,6 +51,13 @@ pipe_stream stream_beside(int fd, const std::string& name) {
   return {descriptor::make(duplicate(fd, action), name), shared_kind(fd, status.st_mode)};
 }
 
+// What a process inherits is never close-on-exec, so such a descriptor only got the number because that was free.
+pipe_stream standard_stream(int fd, const std::string& name) {
+  if (fcntl(fd, F_GETFD) != 0)
+    detail::throw_errno(EBADF, "open " + name, "it is closed; redirect it to /dev/null instead");
+  return stream_beside(fd, name);
+}
+
 }  // namespace
 
 namespace detail {
@@ -90,8 +97,8 @@ pipe_ends make_pipe() {
           detail::own_pipe_end(std::move(made.writer), "a pipe")};
 }
 
-pipe_stream standard_input() { return stream_beside(STDIN_FILENO, "standard input"); }
-pipe_stream standard_output() { return stream_beside(STDOUT_FILENO, "standard output"); }
-pipe_stream standard_error() { return stream_beside(STDERR_FILENO, "standard error"); }
+pipe_stream standard_input() { return standard_stream(STDIN_FILENO, "standard input"); }
+pipe_stream standard_output() { return standard_stream(STDOUT_FILENO, "standard output"); }
+pipe_stream standard_error() { return standard_stream(STDERR_FILENO, "standard error"); }
 
 }  // namespace gyre

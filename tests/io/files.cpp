@@ -288,6 +288,15 @@ TEST_CASE("standard streams on a pipe, socket, terminal or file neither block th
   });
 }
 
+TEST_CASE("a descriptor that only took the number of a closed standard stream is not mistaken for it") {
+  const auto ends = gyre::unix_stream::pair();
+  const int saved = dup(STDIN_FILENO);
+  dup3(ends.first.native_handle(), STDIN_FILENO, O_CLOEXEC);
+  CHECK(contains(testing::message_of<std::system_error>(&gyre::standard_input), "standard input: Bad file descriptor"));
+  dup2(saved, STDIN_FILENO);
+  close(saved);
+}
+
 TEST_CASE("communicate feeds a child and reads both of its streams, beyond what pipes hold") {
   on_each_driver([]() -> task<> {
     const std::string text = noise(1'000'000);
