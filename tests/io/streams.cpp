@@ -145,7 +145,7 @@ TEST_CASE("a parser can view, consume and refill") {
     gyre::buffered_reader reader(source);
     testing::dice dice(1);
     std::string seen;
-    while (const auto added = co_await reader.fill()) {
+    while (co_await reader.fill() != 0) {
       const auto count = dice.below(reader.buffered().size() + 1);
       seen += reader.buffered().substr(0, count);
       reader.consume(count);
