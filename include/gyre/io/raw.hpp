@@ -75,7 +75,7 @@ inline detail::ready_wait wait_ready(int fd, interest wanted) noexcept { return 
 /// not have exactly one completion of its own, such as a multishot, zero-copy or linked one.
 template <class Prepare>
 detail::ring_wait ring_operation(std::string action, Prepare&& prepare) {
-  detail::refuse_fragile_callable<detail::fragile<Prepare>>();
+  detail::refuse_if_fragile<Prepare>();
   return {std::move(action), [&prepare](io_uring_sqe& sqe) { prepare(sqe); }};
 }
 
