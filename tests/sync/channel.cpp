@@ -46,6 +46,7 @@ TEST_CASE("try_send and try_receive tell closed from full and empty, and a failu
   // NOLINTBEGIN(bugprone-use-after-move): that nothing was moved is what is tested
   CHECK(values.try_send(std::move(second)).error() == channel_errc::closed);
   CHECK_THROWS_AS(gyre::run(values.send(std::move(second))), gyre::channel_closed);
+  CHECK(gyre::run(gyre::as_result(values.send(std::move(second)))).error() == channel_errc::closed);
   CHECK(second.get() != nullptr);
   // NOLINTEND(bugprone-use-after-move)
 

@@ -30,7 +30,7 @@ class channel {
   /// Waits for room, and moves `value` in. It is moved from only on success, so it must last until the wait ends.
   ///
   /// Cancellation: safe. Either the value was sent and the wait returns, or the caller still has it.
-  /// Throws: `channel_closed`.
+  /// Throws: `channel_closed`, which `as_result` turns into `channel_errc::closed`.
   detail::send_wait<T> send(T&& value) const noexcept { return {*state_, value}; }
 
   /// The same with a copy.

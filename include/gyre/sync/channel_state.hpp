@@ -125,6 +125,8 @@ class [[nodiscard]] send_wait final : public queued_wait {
     return false;
   }
 
+  [[nodiscard]] std::error_code error() const noexcept { return refused_ ? channel_errc::closed : std::error_code(); }
+
   void take() const {
     if (refused_) throw channel_closed();
   }
