@@ -9,6 +9,13 @@ samples = {
   'blocking': executable('gyre-blocking', 'blocking.cpp', dependencies: gyre_dep),
   'hosted': executable('gyre-hosted', 'hosted.cpp', dependencies: gyre_dep),
   'echo': executable('gyre-echo', 'echo.cpp', dependencies: server_main_dep),
+  'proxy': executable('gyre-proxy', 'proxy.cpp', dependencies: server_main_dep),
+  'chat': executable('gyre-chat', 'chat.cpp', dependencies: server_main_dep),
+  'kv': executable(
+    'gyre-kv',
+    files('kv/batch.cpp', 'kv/commands.cpp', 'kv/main.cpp', 'kv/reply.cpp', 'kv/resp.cpp', 'kv/shard.cpp'),
+    dependencies: server_main_dep,
+  ),
 }
 
 subdir('http')

@@ -55,6 +55,7 @@ executable(
   dependencies: gyre_dep,
   build_by_default: false,
 )
+subdir('fuzz')
 
 # g++ makes tail calls only when it optimises, and the sanitizer inflates frames: neither may grow the stack.
 if get_option('b_sanitize') == 'none'

@@ -1,5 +1,7 @@
 test_files += [
   'samples/echo.cpp',
+  'samples/kv.cpp',
+  'samples/relays.cpp',
 ]
 
 if 'http' in samples

@@ -1,0 +1,70 @@
+#pragma once
+
+#include "reply.hpp"
+#include "shard.hpp"
+
+#include <gyre/gyre.hpp>
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace kv {
+
+/// One shard for each loop of a group.
+struct store {
+  explicit store(gyre::loop_group& group) : loops(group), shards(group) {}
+
+  gyre::loop_group& loops;
+  gyre::per_loop<shard> shards;
+};
+
+/// The part of a command that one shard carries out.
+struct step {
+  void (*run)(shard& owner, step& self, reply& answer);
+  std::string key{};
+  blob value{};
+  std::int64_t number = 0;
+  condition when = condition::always;
+  std::size_t reply_index = 0;
+};
+
+/// The commands that one client has pipelined, sorted by shard, so that they cost one switch for each shard and not two
+/// for each command. Each reply has its place from the start, which keeps them in order.
+class batch {
+ public:
+  explicit batch(store& data) : store_(data), steps_(data.shards.size()) {}
+
+  /// Adds the next reply. The steps that are added after it may change it.
+  template <class Reply>
+  void add_reply(Reply&& answer) {
+    replies_.emplace_back(std::forward<Reply>(answer));
+  }
+
+  /// Gives a step to the shard that owns its key.
+  void add_step(step&& part);
+  void add_step_everywhere(const step& part);
+
+  /// Visits the shards that have steps. The caller goes on where it was.
+  gyre::task<> run();
+
+  [[nodiscard]] std::span<const reply> replies() const noexcept { return replies_; }
+
+  /// Whether it is time to run, so that one client does not keep a shard for long.
+  [[nodiscard]] bool full() const noexcept { return replies_.size() + step_count_ >= full_size; }
+  void clear();
+
+ private:
+  static constexpr std::size_t full_size = 1024;
+
+  void add_step_to(std::size_t index, step&& part);
+
+  store& store_;
+  std::vector<std::vector<step>> steps_;  ///< For each shard.
+  std::size_t step_count_ = 0;
+  std::vector<reply> replies_;
+};
+
+}  // namespace kv

@@ -1,0 +1,70 @@
+// gyre-proxy: joins each client to a connection of its own to another server.
+//
+// The tasks of one client form a tree, and a parent ends only after its children. So they all borrow the two sockets
+// from its frame, and a failure, the deadline or a shutdown stops every one of them before the sockets close.
+
+#include "server_main.hpp"
+
+#include <gyre/gyre.hpp>
+
+#include <chrono>
+#include <stdexcept>
+#include <string>
+
+namespace {
+
+using namespace std::chrono_literals;
+
+struct settings {
+  std::string target;
+  std::chrono::seconds idle_limit = 5min;
+};
+
+/// A proxy cannot see where a request ends, so in a shutdown it takes a second of silence for the end.
+gyre::task<> wait_for_lull_in_shutdown(const gyre::idle_deadline& idle) {
+  co_await gyre::wait_for_shutdown();
+  for (gyre::loop_clock::time_point seen; seen != idle.deadline();) {
+    seen = idle.deadline();
+    co_await gyre::sleep_for(1s);
+  }
+}
+
+gyre::task<> relay(gyre::tcp_stream client, const settings& given) {
+  gyre::tcp_stream server = co_await gyre::with_timeout(10s, gyre::tcp_stream::connect(given.target));
+
+  // Both directions push back the one deadline, so a long download does not trip it. Each reads again only when it has
+  // written, which passes backpressure on, and passes its end on as a half-close.
+  gyre::idle_deadline idle(given.idle_limit);
+  auto both_ways = gyre::with_deadline(idle, gyre::copy_both_ways(client, server, {.activity = &idle}));
+  const auto ended = co_await gyre::as_result(gyre::when_any(std::move(both_ways), wait_for_lull_in_shutdown(idle)));
+
+  // A reset is passed on as a reset, so that nobody takes a broken transfer for a whole one.
+  if (ended || ended.error() == std::errc::timed_out) co_return;
+  client.abort();
+  server.abort();
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  settings given;
+  const auto set_target = [&](std::string_view text) {
+    static_cast<void>(gyre::resolve(text));  // Only checks the text: a task does nothing until it is awaited.
+    given.target = text;
+  };
+  const auto set_idle_limit = [&](std::string_view text) {
+    given.idle_limit = std::chrono::seconds(samples::parse_number(text, 1, 1'000'000));
+  };
+  const samples::server_description description{
+      "gyre-proxy",
+      "Relays TCP connections to another server.",
+      "127.0.0.1:7001",
+      {{"to", "HOST:PORT", "the server to connect each client to; required", set_target},
+       {"idle-timeout", "SECONDS", "close after so long without a byte either way; 300 by default", set_idle_limit}}};
+
+  return samples::server_main(argc, argv, description, [&](gyre::tcp_listener listener, gyre::loop_group& workers) {
+    if (given.target.empty()) throw std::invalid_argument("--to is missing; give the server as --to HOST:PORT");
+    return gyre::serve(std::move(listener), workers,
+                       [&](gyre::tcp_stream client) { return relay(std::move(client), given); });
+  });
+}
