@@ -84,12 +84,25 @@ def nginx_program(build: Path) -> list[str]:
         _require(shutil.which("apt-get"), "nginx", "nginx-light")
         _build("nginx", ["sh", "-c", "rm -f *.deb && apt-get download nginx && dpkg -x nginx_*.deb ."], folder)
         _require(unpacked.is_file(), "nginx", "nginx-light")
-    return [sys.executable, str(SOURCES / "http/start_nginx.py"), str(nginx or unpacked), str(folder)]
+    return [sys.executable, str(SOURCES / "peers/start_nginx.py"), str(nginx or unpacked), str(folder)]
 
 
 def wrk_program() -> list[str]:
     _require(shutil.which("wrk"), "wrk", "wrk")
     return ["wrk"]
+
+
+def redis_program(build: Path) -> list[str]:
+    redis = shutil.which("redis-server")
+    _require(redis, "Redis", "redis-server")
+    folder = build / "tools/bench/redis"
+    folder.mkdir(parents=True, exist_ok=True)
+    return [sys.executable, str(SOURCES / "peers/start_redis.py"), redis, str(folder)]
+
+
+def redis_benchmark_program() -> list[str]:
+    _require(shutil.which("redis-benchmark"), "redis-benchmark", "redis-tools")
+    return ["redis-benchmark"]
 
 
 def _require(found, what: str, package: str) -> None:
