@@ -36,7 +36,7 @@ class [[nodiscard]] entry_wait final : public basic_wait {
 class tls_session::claim {
  public:
   claim(const pointer& self, const char* verb)
-      : place_(verb == reading ? existing(self).reading_on_ : existing(self).writing_on_) {
+      : session_(existing(self)), place_(verb == reading ? self->reading_on_ : self->writing_on_) {
     const void* here = &this_loop();
     const void* vacant = nullptr;
     // Sequentially consistent, so that of two loops that come at once, at least one sees the other.
@@ -49,9 +49,13 @@ class tls_session::claim {
     throw std::logic_error(self->action(verb) + ": another loop is using the stream; read and write on one loop");
   }
   claim(claim&&) = delete;
-  ~claim() { place_.store(nullptr, std::memory_order_release); }  // Hands the session to the next claim.
+  ~claim() {
+    if (&place_ == &session_.writing_on_ && !session_.unsent_.empty()) session_.bytes_left_.set();
+    place_.store(nullptr, std::memory_order_release);  // Hands the session to the next claim.
+  }
 
  private:
+  tls_session& session_;
   std::atomic<const void*>& place_;
 };
 
@@ -107,7 +111,8 @@ task<> tls_session::readable(pointer self) {
     if (self->unsent_.empty()) {
       self->outgoing_ = std::vector<std::byte>();
       self->codec_.release_buffers();
-      co_await self->transport_->readable();
+      self->bytes_left_.reset();
+      co_await when_any(self->transport_->readable(), self->bytes_left_.wait());
     }
     co_await self->receive();
   }
@@ -166,11 +171,13 @@ task<> tls_session::receive_only() {
   codec_.add_input(count);
 }
 
-task<> tls_session::receive_while_sending() {
-  if (const auto held = sender_.try_lock()) {
+task<> tls_session::receive() {
+  bytes_left_.reset();
+  const mutex::guard held = unsent_.empty() || torn_ ? mutex::guard() : sender_.try_lock();
+  if (held) {
     co_await when_any(receive_only(), send_ignoring_failure());
   } else {
-    co_await receive_only();
+    co_await when_any(receive_only(), bytes_left_.wait());
   }
 }
 

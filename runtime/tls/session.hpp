@@ -7,6 +7,7 @@
 // sends holds `sender_`: a write, or a read that is passing on an alert or what a cancelled write has left.
 #pragma once
 
+#include <gyre/sync/event.hpp>
 #include <gyre/sync/mutex.hpp>
 #include <gyre/tls/tls_transport.hpp>
 #include "tls/codec.hpp"
@@ -49,10 +50,10 @@ class tls_session {
 
   task<> shake_hands();
 
-  /// Waits for more input. Meanwhile it sends what a cancelled write has left, which the peer may be waiting for.
-  task<> receive() { return unsent_.empty() || torn_ ? receive_only() : receive_while_sending(); }
+  /// Waits for more input, and may return without any. Meanwhile it sends what a cancelled write has left, which the
+  /// peer may be waiting for.
+  task<> receive();
   task<> receive_only();
-  task<> receive_while_sending();
 
   task<> send();
   task<> send_ignoring_failure();
@@ -72,6 +73,7 @@ class tls_session {
   std::string peer_;
 
   mutex sender_;
+  event bytes_left_;                   ///< A write has ended with bytes unsent.
   std::vector<std::byte> outgoing_;    ///< Taken from the codec, so that an alert cannot move it under the kernel.
   std::span<const std::byte> unsent_;  ///< Within `outgoing_`.
   bool torn_ = false;                  ///< The caller cannot know how much was written.

@@ -388,6 +388,27 @@ TEST_CASE_FIXTURE(setting, "a peer that does not read holds the writer to one ba
       testing::virtual_time());
 }
 
+TEST_CASE_FIXTURE(setting, "a read that is already waiting sends what a cancelled write leaves") {
+  const std::string sent = noise(10'000);
+  const auto converse = [&](two_ends& ends) -> task<> {
+    co_await gyre::sleep_for(1s);
+    const std::size_t counted = co_await gyre::with_timeout(1s, ends.client.write_some(sent));
+    CHECK(counted == sent.size());
+    gyre::buffered_reader reader(ends.server);
+    const std::string_view request = co_await gyre::with_timeout(1s, reader.read_exactly(counted));
+    CHECK((request == sent));
+    co_await send_and_shut_down(ends.server, "answer");
+  };
+  in_task(
+      [&]() -> task<> {
+        two_ends reading = co_await connect(1000);
+        co_await gyre::when_all(drain(reading.client), converse(reading));
+        two_ends idling = co_await connect(1000);
+        co_await gyre::when_all(idling.client.readable(), converse(idling));
+      },
+      testing::virtual_time());
+}
+
 TEST_CASE_FIXTURE(setting, "a cancelled task neither reads what is buffered nor writes") {
   in_task([&]() -> task<> {
     two_ends ends = co_await connect();

@@ -73,7 +73,7 @@ class tls_stream {
   /// Encrypts and sends the front of `bytes`, and gives the count.
   ///
   /// Cancellation: safe. Bytes already encrypted are counted; otherwise none are written. Those that are counted but
-  /// not yet sent leave with the next write, `flush`, `shutdown_write`, or read that has to wait.
+  /// not yet sent leave with the next write, `flush`, `shutdown_write`, or while a read waits.
   task<std::size_t> write_some(const_bytes bytes);
 
   /// Writes all the bytes.
