@@ -2,6 +2,7 @@
 
 #include <strings.h>
 
+#include <cstring>
 #include <utility>
 
 namespace http {
@@ -9,9 +10,9 @@ namespace {
 
 request_parser& owner(llhttp_t* parser) { return *static_cast<request_parser*>(parser->data); }
 
-bool same_word(std::string_view given, std::string_view word) {
+bool same_word(std::string_view given, const char* word) {
   given = given.substr(0, given.find_last_not_of(" \t") + 1);
-  return given.size() == word.size() && strncasecmp(given.data(), word.data(), word.size()) == 0;
+  return given.size() == std::strlen(word) && strncasecmp(given.data(), word, given.size()) == 0;
 }
 
 int append(std::string& text, const char* piece, std::size_t size) {

@@ -42,7 +42,7 @@ response refusal(int status, std::string_view allow) {
 }
 
 std::string_view head_of(const response& reply, std::string_view connection) {
-  thread_local fmt::memory_buffer head;
+  static thread_local fmt::memory_buffer head;
   head.clear();
   const fmt::appender out(head);
   fmt::format_to(out, FMT_COMPILE("HTTP/1.1 {} {}\r\nDate: {}\r\nContent-Type: {}\r\nContent-Length: {}\r\n"),
