@@ -63,9 +63,12 @@ void raise_descriptor_limit() {
 }
 
 gyre::task<> stop_on_signal(gyre::signal_set& signals, gyre::loop_group& workers) {
-  co_await signals.wait();
+  const int first = co_await signals.wait();
   workers.shutdown_gracefully(0s, drain_timeout);
-  co_await signals.wait();
+  // Some tools send one signal twice over, which is not a user's impatience.
+  const auto repeats_end = gyre::loop_clock::now() + 100ms;
+  int next = co_await signals.wait();
+  while (next == first && gyre::loop_clock::now() < repeats_end) next = co_await signals.wait();
   workers.shutdown();
   co_await gyre::sleep_for(std::chrono::hours::max());
 }

@@ -19,7 +19,7 @@ bool basic_future_wait::start(waiter who) {
 }
 
 bool basic_future_wait::skip(waiter who) {
-  if (!owned_ || state_ == nullptr || (state_->done() && who.cancel_requested())) return basic_wait::skip(who);
+  if (!owned_ || state_ == nullptr) return basic_wait::skip(who);
   asked_to_cancel_ = true;
   state_->cancel();
   return start(who);

@@ -48,7 +48,7 @@ void log(std::string_view message) noexcept {
   try {
     auto& holder = immortal<sink_holder>();
     const std::lock_guard lock(holder.mutex);
-    if (const auto sink = holder.sink) return (*sink)(message);
+    if (const auto sink = holder.sink) return (*sink)(std::string(message));
     write_to_standard_error(message);
   } catch (...) {
     write_to_standard_error(message);

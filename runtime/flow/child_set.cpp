@@ -15,6 +15,7 @@ class child_set::member final : public observer, public list_node, public pooled
 
   /// Leaves the set, and gives up its two references.
   void on_ended() noexcept override {
+    if (child_.was_cancelled()) set_.note_cancellation(child_);
     set_.note_failure(child_);
     strand& ended = child_;
     set_.remove(this);
@@ -57,6 +58,7 @@ void child_set::adopt(strand& child) {
 }
 
 void child_set::launch(strand& child, terms how) {
+  child.discard_value();
   member& added = add(child);
   executor& loop = *child.origin();
   if (!how.counted && executor::current() == &loop) {
@@ -66,21 +68,22 @@ void child_set::launch(strand& child, terms how) {
   try {
     loop.submit(child, how);
   } catch (...) {
-    child.release(2);
-    remove(&added);
+    {
+      const spin_guard guard(lock_);
+      if (added.linked()) added.unlink();
+    }
+    child.release(2);  // Before the set can empty, because what the child holds may refer to its owner.
+    remove(nullptr);
     delete &added;
     throw;
   }
 }
 
 // Cancelling can run users' code, so it is done without the lock, one child at a time.
-void child_set::cancel(children_wait* from) noexcept {
+void child_set::cancel(const children_wait* from) noexcept {
   {
     const spin_guard guard(lock_);
-    if (from != nullptr) {
-      if (!from->waiting_.load(std::memory_order_relaxed)) return;
-      from->mark_cancelled();
-    }
+    if (from != nullptr && !from->waiting_.load(std::memory_order_relaxed)) return;
     cancelling_ = true;
     if (members_.empty()) return;
     ++size_;  // Keeps the waiters, and so the set, from going away meanwhile.
@@ -109,6 +112,16 @@ void child_set::orphan(std::unique_ptr<child_set> set) noexcept {
   const spin_guard guard(set->lock_);
   set->orphaned_ = true;
   if (set->size_ != 0) std::ignore = set.release();
+}
+
+void child_set::note_cancellation(const strand& child) noexcept {
+  {
+    const spin_guard guard(lock_);
+    work_was_cut_ = true;
+    if (cancelling_ || policy_ == on_failure::log || child.is_expendable()) return;
+    cut_from_elsewhere_ = true;
+  }
+  cancel();
 }
 
 void child_set::note_failure(strand& child) noexcept {
@@ -143,19 +156,19 @@ void child_set::remove(member* leaving) noexcept {
 }
 
 bool children_wait::start(waiter who) noexcept {
+  park(who);
   const spin_guard guard(children_->lock_);
   if (children_->size_ == 0) {
     see_empty();
     return true;
   }
-  park(who);
   waiting_.store(true, std::memory_order_relaxed);
   children_->waiters_.push_back(*this);
   return false;
 }
 
 bool children_wait::skip(waiter who) noexcept {
-  mark_cancelled();
+  mark_skipped();
   children_->cancel();
   return start(who);
 }
@@ -163,15 +176,26 @@ bool children_wait::skip(waiter who) noexcept {
 void children_wait::see_empty() noexcept {
   waiting_.store(false, std::memory_order_relaxed);
   failure_ = std::exchange(children_->failure_, nullptr);
+  if (std::exchange(children_->work_was_cut_, false)) work_was_cut_ = true;
+  cut_from_elsewhere_ = std::exchange(children_->cut_from_elsewhere_, false);
   children_->cancelling_ = false;
 }
 
 void children_wait::cancel() noexcept {
-  if (waiting_.load(std::memory_order_relaxed) && !basic_wait::cancelled()) children_->cancel(this);
+  if (basic_wait::cancelled()) return;
+  mark_cancelled();
+  if (waiting_.load(std::memory_order_relaxed)) children_->cancel(this);
 }
 
 void children_wait::take() {
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  if (cut_from_elsewhere_) throw future_cancelled();
+}
+
+// When loops shut down together, the news can come back from a child before this loop has cancelled the waiter.
+bool children_wait::cancelled() const noexcept {
+  if (failure_ || !work_was_cut_) return false;
+  return basic_wait::cancelled() || (cut_from_elsewhere_ && loop().state() >= loop_state::shutdown);
 }
 
 std::string children_wait::describe() const { return "its children to end"; }

@@ -51,6 +51,8 @@ class handler_strand final : public task_strand<void> {
   ~handler_strand() override { hang_up(); }
 
  private:
+  [[nodiscard]] bool is_expendable() const noexcept override { return true; }
+
   frame& open() override {
     set_body(accepted_());
     return task_strand::open();

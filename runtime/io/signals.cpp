@@ -1,7 +1,9 @@
 #include <gyre/io/signals.hpp>
 
 #include <gyre/core/errors.hpp>
+#include <gyre/flow/shield.hpp>
 #include <gyre/io/stream_waits.hpp>
+#include <gyre/loop/sleep.hpp>
 #include "io/descriptor.hpp"
 #include "io/signal_relay.hpp"
 
@@ -46,7 +48,6 @@ class signal_set::subscription {
 
   [[nodiscard]] const std::shared_ptr<detail::descriptor>& event() const noexcept { return event_; }
 
- private:
   int take() noexcept {
     eventfd_t unused = 0;
     eventfd_read(event_->fd(), &unused);
@@ -55,6 +56,7 @@ class signal_set::subscription {
     return signal;
   }
 
+ private:
   std::shared_ptr<detail::descriptor> event_;
   signal_relay& relay_;
 };
@@ -66,6 +68,19 @@ task<int> signal_set::wait() {
   return subscription::wait(subscription_, subscription_->event());
 }
 
-task<int> detail::wait_once(signal_set signals) { co_return co_await signals.wait(); }
+int signal_set::try_take() noexcept { return subscription_ ? subscription_->take() : 0; }
+
+task<int> detail::wait_once(signal_set signals) {
+  int signal = 0;
+  try {
+    signal = co_await signals.wait();
+  } catch (const cancelled&) {
+    signal = signals.try_take();  // There is no next wait to leave it for.
+    if (signal == 0) throw;
+  }
+  // Tools such as timeout(1) signal a process and then its group, and the second would meet the default action.
+  if (signal == SIGTERM || signal == SIGINT) co_await shield(sleep_for(std::chrono::milliseconds(20)));
+  co_return signal;
+}
 
 }  // namespace gyre

@@ -104,10 +104,16 @@ void engine::join() noexcept {
   lock.unlock();
   if (!own.joinable()) return;
   if (executor::current() != nullptr || own.get_id() == std::this_thread::get_id()) {
-    own.detach();
-  } else {
-    own.join();
+    return own.detach();
   }
+  // The last tasks may need a loop that this thread hosts. Most loops end too soon for it to come to that.
+  for (int waits = 0; this_thread.first_hosted != nullptr && is_running(); ++waits) {
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    for (executor_host* each = this_thread.first_hosted; each != nullptr && waits > 50; each = each->next_hosted) {
+      of(each->tasks()).poll();
+    }
+  }
+  own.join();
 }
 
 bool engine::is_running() const noexcept {

@@ -57,6 +57,10 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   [[nodiscard]] bool is_running() const noexcept;
   [[nodiscard]] loop_stats stats() noexcept;
 
+  /// Counts a timer that is about to travel through the inbox.
+  void note_timer_sent() noexcept { timers_sent_.fetch_add(1, std::memory_order_relaxed); }
+  void note_timer_refused() noexcept { timers_sent_.fetch_sub(1, std::memory_order_relaxed); }
+
   // For the stall watchdog.
   [[nodiscard]] bool is_watched() const noexcept { return watched_; }
   [[nodiscard]] bool is_awake() noexcept { return activity_.current() < activity::idle; }
@@ -88,9 +92,12 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   /// Takes turns and sleeps until the loop has terminated.
   void run() noexcept;
 
-  /// Takes one turn for a host, and returns when the next is due.
-  instant poll() noexcept;
+  /// Takes one turn for a host, unless this is called from inside one.
+  void poll() noexcept;
+  [[nodiscard]] bool is_polling() const noexcept { return polling_; }
+  [[nodiscard]] instant next_poll() const noexcept { return next_poll_; }
 
+  void note_timer_received() noexcept { ++timers_received_; }
   void close_driver() noexcept { driver_.reset(); }
 
   [[nodiscard]] timer_wheel& timers() noexcept { return timers_; }
@@ -100,7 +107,9 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
  private:
   class residence;
 
+  instant turn_for_host() noexcept;
   void take_turn() noexcept;
+  void expire_timers(instant now) noexcept;
   [[nodiscard]] nanoseconds time_for_tasks(nanoseconds time_for_io) const noexcept;
   bool run_tasks(instant until) noexcept;
   bool run_turn_end_calls() noexcept;
@@ -128,9 +137,16 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   pid_t thread_id_ = 0;
   counter stalls_;
 
+  alignas(128) std::atomic<std::uint64_t> timers_sent_{0};
+
   alignas(128) instant real_time_;  ///< The latest reading of the steady clock.
   std::size_t batch_size_ = 1;
   counter turns_;
+  std::uint64_t timers_received_ = 0;
+  std::uint64_t timers_awaited_ = 0;  ///< How many had been sent at `awaited_since_`; zero if all of those have come.
+  instant awaited_since_;
+  bool polling_ = false;
+  instant next_poll_ = never;
   work_queue turn_end_calls_;
   spin_policy spinning_;
   activity activity_;

@@ -29,13 +29,15 @@ int event_loop::io_ratio() const noexcept { return engine::of(*executor_).io_rat
 
 driver event_loop::driver() const noexcept { return engine::of(*executor_).driver_kind(); }
 
-event_loop& this_loop() {
+event_loop& this_loop() { return engine::of(detail::this_executor()).handle(); }
+
+detail::executor& detail::this_executor() {
   if (detail::this_thread.loop == nullptr) {
     detail::throw_misuse(
         "this_loop() and gyre::spawn need a loop, and this thread is not running one; use gyre::run, or call spawn on "
         "an event_loop");
   }
-  return engine::of(*detail::this_thread.loop).handle();
+  return *this_thread.loop;
 }
 
 bool detail::shutdown_wait::start(waiter who) noexcept {

@@ -22,7 +22,7 @@ hosted_loop::hosted_loop(const loop_options& options) : engine_(detail::engine::
 }
 
 hosted_loop::~hosted_loop() {
-  if (!loop_.in_event_loop() || polling_) {
+  if (!loop_.in_event_loop() || engine_->is_polling()) {
     detail::abort_with("a hosted_loop must be destroyed on the thread that made it, and not by one of its own tasks");
   }
   engine_->life().begin_shutdown();
@@ -37,23 +37,17 @@ int hosted_loop::native_handle() const noexcept { return engine_->io().native_ha
 
 void hosted_loop::poll() {
   if (!loop_.in_event_loop()) detail::throw_misuse("a hosted_loop must be polled by the thread that made it");
-  if (polling_) detail::throw_misuse("a hosted_loop cannot be polled from inside one of its own tasks");
-  if (!engine_->is_running()) {
-    engine_->io().poll();  // Clears a last ring, so that the handle goes quiet.
-    return;
-  }
-  polling_ = true;
-  deadline_ = engine_->poll();
-  polling_ = false;
+  if (engine_->is_polling()) detail::throw_misuse("a hosted_loop cannot be polled from inside one of its own tasks");
+  engine_->poll();
 }
 
 std::optional<loop_clock::time_point> hosted_loop::next_deadline() const noexcept {
-  return deadline_ == detail::never ? std::nullopt : std::optional(deadline_);
+  return engine_->next_poll() == detail::never ? std::nullopt : std::optional(engine_->next_poll());
 }
 
 int hosted_loop::timeout_ms() const noexcept {
-  if (deadline_ == detail::never) return -1;
-  const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline_ - detail::real_now());
+  if (engine_->next_poll() == detail::never) return -1;
+  const auto left = std::chrono::ceil<std::chrono::milliseconds>(engine_->next_poll() - detail::real_now());
   return static_cast<int>(std::clamp<std::int64_t>(left.count(), 0, INT_MAX));
 }
 

@@ -3,7 +3,6 @@
 #include <gyre/core/log.hpp>
 #include <gyre/core/strand.hpp>
 #include <gyre/loop/scheduled_job.hpp>
-#include "core/inbox.hpp"
 #include "core/task_report.hpp"
 #include "loop/engine.hpp"
 
@@ -123,8 +122,8 @@ bool lifecycle::only_closing_is_left() const noexcept {
   return seen_ == loop_state::shutdown && !loop_.tasks().has_live_strands();
 }
 
-bool lifecycle::try_finish() noexcept {
-  return only_closing_is_left() && !loop_.tasks().has_work() && loop_.tasks().mailbox().try_close();
+bool lifecycle::is_ending() const noexcept {
+  return seen_ == loop_state::shutdown && !loop_.tasks().has_live_strands();
 }
 
 void lifecycle::terminate() noexcept {

@@ -52,8 +52,8 @@ class lifecycle : timer {
   /// and will not ring if its message is refused.
   [[nodiscard]] bool only_closing_is_left() const noexcept;
 
-  /// True if the loop is done: it is shut down and empty, and its inbox has been closed.
-  bool try_finish() noexcept;
+  /// Whether the loop is shut down and no task is left. It must not sleep then: nobody would ring.
+  [[nodiscard]] bool is_ending() const noexcept;
 
   /// Enters `terminated`, and says so.
   void terminate() noexcept;

@@ -13,6 +13,7 @@ void loop_set::add(const std::shared_ptr<engine>& loop) {
 }
 
 void loop_set::drain(nanoseconds quiet_period, nanoseconds timeout) {
+  if (shutdown_gate_->is_open()) return;
   {
     const std::lock_guard lock(mutex_);
     if (std::exchange(draining_, true)) return;

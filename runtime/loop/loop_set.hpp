@@ -32,6 +32,8 @@ class loop_set : public std::enable_shared_from_this<loop_set> {
     }
   }
 
+  [[nodiscard]] std::shared_ptr<engine> first() const noexcept { return members_.front().loop.lock(); }
+
   void drain(nanoseconds quiet_period, nanoseconds timeout);
   void shut_down() const noexcept;
 

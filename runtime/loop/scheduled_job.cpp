@@ -16,9 +16,20 @@ void scheduled_job::enrol(const timetable& times) {
       period_ = checked_positive(rule_ == repeat::with_delay ? "delay" : "period", times.period);
     deadline = after(engine::of(loop).now(), times.delay);
     if (this_thread.loop == &loop && loop.state() == loop_state::started) return arm(loop, *this, deadline);
-    loop.submit(*this, {.due = std::min(deadline, never - nanoseconds(1)), .counted = false});
+    send_to(loop);
   } catch (...) {
     release(2);
+    throw;
+  }
+}
+
+void scheduled_job::send_to(executor& loop) {
+  engine::of(loop).note_timer_sent();
+  try {
+    // Even a job that is never due has to wake a loop that is shutting down, which cancels it.
+    loop.submit(*this, {.due = std::min(deadline, never - nanoseconds(1)), .counted = false});
+  } catch (...) {
+    engine::of(loop).note_timer_refused();
     throw;
   }
 }
@@ -29,6 +40,7 @@ scheduled_job* scheduled_job::owning(timer& entry) noexcept {
 
 void scheduled_job::arm_first(work& self) noexcept {
   auto& job = static_cast<scheduled_job&>(self);
+  engine::of(*job.origin()).note_timer_received();
   job.arm_at(job.deadline);
 }
 

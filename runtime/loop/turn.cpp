@@ -46,22 +46,37 @@ void engine::run() noexcept {
   while (true) {
     take_turn();
     if (has_work()) continue;
-    if (life_.try_finish()) return close();
-    if (!spin()) sleep();
+    if (life_.is_ending()) {
+      if (tasks_->mailbox().try_close()) return close();
+    } else if (!spin()) {
+      sleep();
+    }
   }
 }
 
-instant engine::poll() noexcept {
+void engine::poll() noexcept {
+  if (polling_) return;
+  if (!is_running()) {
+    driver_->poll();  // Clears a last ring, so that the handle goes quiet.
+    return;
+  }
+  polling_ = true;
+  next_poll_ = turn_for_host();
+  polling_ = false;
+}
+
+instant engine::turn_for_host() noexcept {
   const residence here(*this);
   wake_up();
   take_turn();
   driver_->poll();
   if (!has_work()) {
-    if (life_.try_finish()) {
+    if (!life_.is_ending()) {
+      if (const auto deadline = fall_asleep()) return clock_ ? never : *deadline;
+    } else if (tasks_->mailbox().try_close()) {
       close();
       return never;
     }
-    if (const auto deadline = fall_asleep()) return clock_ ? never : *deadline;
   }
   activity_.enter(activity::idle, real_now());
   driver_->ring();
@@ -74,10 +89,26 @@ void engine::take_turn() noexcept {
   if (driver_->poll()) real_time_ = real_now();
   const nanoseconds share = time_for_tasks(real_time_ - start);
 
-  timers_.expire(clock_ ? now() : real_time_);
+  expire_timers(clock_ ? now() : real_time_);
   const bool ran_tasks = run_tasks(real_time_ + share);
   const bool ran_calls = run_turn_end_calls();
   life_.follow(ran_tasks || ran_calls);
+}
+
+// A timer that is still in the inbox may be due before those on the wheel, so expiry waits for the ones sent so far.
+void engine::expire_timers(instant now) noexcept {
+  const std::uint64_t sent = timers_sent_.load(std::memory_order_relaxed);
+  const auto have_come = [&](std::uint64_t count) {
+    return timers_received_ >= std::min(count, sent) || !tasks_->mailbox().has_messages();
+  };
+  if (have_come(sent)) {
+    timers_awaited_ = 0;
+    timers_.expire(now);
+  } else if (have_come(timers_awaited_)) {
+    if (timers_awaited_ != 0) timers_.expire(awaited_since_);
+    timers_awaited_ = sent;
+    awaited_since_ = now;
+  }
 }
 
 nanoseconds engine::time_for_tasks(nanoseconds time_for_io) const noexcept {

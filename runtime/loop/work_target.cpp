@@ -104,6 +104,8 @@ void work_target::set_io_ratio(int percent) {
   loops_->for_each([&](detail::engine& loop) { loop.set_io_ratio(percent); });
 }
 
+detail::executor& work_target::first_executor() const noexcept { return loops_->first()->tasks(); }
+
 detail::gate& work_target::shutdown_gate() const noexcept { return loops_->shutdown_gate(); }
 
 }  // namespace gyre

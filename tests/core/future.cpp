@@ -102,6 +102,12 @@ TEST_CASE("a callable and its arguments live until its task ends, however many t
       },
       std::string(50, 'y'), 1, 1, 1, 1, 1);
   CHECK(sum.get() == 155);
+  const auto measure = [](const std::string& converted) -> gyre::task<std::size_t> {
+    co_await gyre::yield();
+    co_return converted.find('!');
+  };
+  CHECK(loop.spawn(measure, "a literal that is too long for a small string!").get() == 45);
+  CHECK(gyre::run(loop.submit([text = std::string("owned")] { return text.size(); })) == 5);
   CHECK(loop.submit(&std::string::size, std::string("abc")).get() == 3);
 }
 
@@ -216,4 +222,16 @@ TEST_CASE("a stop token cancels a future") {
   CHECK_FALSE(work.wait_for(1ms));
   source.request_stop();
   CHECK_THROWS_AS(work.get(), gyre::future_cancelled);
+}
+
+TEST_CASE("a task that ignores its cancellation and keeps yielding does not hold its loop") {
+  gyre::event_loop loop;
+  std::atomic<bool> stop{false};
+  auto stubborn = loop.spawn([&]() -> gyre::task<> {
+    while (!stop) co_await throws<gyre::cancelled>(gyre::yield());
+  });
+  settle(loop);
+  stubborn.cancel();
+  loop.schedule(1ms, [&] { stop = true; }).get();
+  stubborn.get();
 }

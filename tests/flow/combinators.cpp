@@ -322,3 +322,83 @@ TEST_CASE("a cancelled offload never runs if it was queued, and is waited for if
   CHECK(eventually([] { return threads_named("gyre-offload").empty(); }));
   gyre::set_offload_limits(64);
 }
+
+TEST_CASE("a timeout around a scope throws exactly when it cut some of the work short") {
+  CHECK(contains(failure_of(gyre::with_timeout(1s, gyre::with_scope([](gyre::scope& children) {
+                                                 children.spawn(forever());
+                                                 return 3;
+                                               }))),
+                 "timed out"));
+  gyre::run(gyre::with_timeout(
+                1s, gyre::with_scope([](gyre::scope& /*unused*/) { return gyre::shield(gyre::sleep_for(2s)); })),
+            virtual_time());
+}
+
+TEST_CASE("a scope does not pass for a success when another loop's shutdown cancels a child") {
+  gyre::event_loop other;
+  const auto abandoned = [&](gyre::scope& children) {
+    children.spawn(forever());
+    children.spawn_on(other, forever());
+    other.shutdown();
+  };
+  CHECK_THROWS_AS(gyre::run(gyre::with_scope(abandoned)), gyre::future_cancelled);
+}
+
+TEST_CASE("the value of a scope's child is gone before the scope returns, and a member function can be its body") {
+  struct owner {
+    gyre::event_loop other;
+    std::atomic<int> live{0};
+    void fill(gyre::scope& children, int count) {
+      for (; count > 0; --count) children.spawn_on(other, [this] { return tracked(live); });
+    }
+  } self;
+  in_task([&]() -> gyre::task<> {
+    for (int round = 0; round < 2000; ++round) {
+      co_await gyre::with_scope(&owner::fill, &self, 1);
+      REQUIRE(self.live == 0);
+    }
+  });
+}
+
+TEST_CASE("a refused spawn can race with the group's cancellation") {
+  gyre::event_loop gone;
+  gone.shutdown();
+  gyre::task_group group;
+  std::atomic<bool> stop{false};
+  std::thread canceller([&] {
+    while (!stop) group.cancel();
+  });
+  for (int round = 0; round < 5000; ++round) REQUIRE_THROWS_AS(group.spawn_on(gone, [] {}), gyre::rejected_execution);
+  stop = true;
+  canceller.join();
+  CHECK(group.size() == 0);
+}
+
+TEST_CASE("a task that is already cancelled still cleans up, can switch behind a shield, and loses no finished work") {
+  gyre::event_loop other;
+  std::vector<int> order;
+  const auto after_cancellation = [&]() -> gyre::task<bool> {
+    auto finished = gyre::spawn([] { return 2; });
+    co_await throws<gyre::cancelled>(forever());
+    co_await throws<gyre::cancelled>(gyre::with_timeout(1h, gyre::finally(forever(), note(order, 1))));
+    const int value = co_await gyre::with_timeout(1h, std::move(finished));
+    order.push_back(value);
+    co_await gyre::shield(gyre::switch_to(other));
+    co_return other.in_event_loop();
+  };
+  CHECK(gyre::run(gyre::with_timeout(1ms, after_cancellation())));
+  CHECK(order == std::vector{1, 2});
+}
+
+TEST_CASE("a when_all that times out leaves borrowed futures their values") {
+  in_task(
+      []() -> gyre::task<> {
+        std::vector<gyre::future<int>> futures;
+        for (const int value : {1, 5}) futures.push_back(gyre::spawn(give_after(seconds(value), value)));
+        const bool timed_out = co_await throws<gyre::timed_out>(gyre::with_timeout(2s, gyre::when_all(futures)));
+        CHECK(timed_out);
+        const auto values = co_await gyre::when_all(futures);
+        CHECK(values == std::vector{1, 5});
+      },
+      virtual_time());
+}

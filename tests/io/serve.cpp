@@ -159,3 +159,11 @@ TEST_CASE("a signal_set misses no signal between waits, and every set sees it") 
   CHECK(gyre::run(one.wait()) == SIGHUP);
   CHECK_THROWS_AS(gyre::run(gyre::with_timeout(1ms, both.wait())), gyre::timed_out);
 }
+
+TEST_CASE("wait_for_signal returns a signal that it caught, even if it loses a race") {
+  gyre::event ready;
+  ready.set();
+  auto waiting = gyre::wait_for_signal(SIGUSR2);
+  raise(SIGUSR2);
+  CHECK(std::get<1>(gyre::run(gyre::when_any(ready.wait(), std::move(waiting)))) == SIGUSR2);
+}

@@ -300,7 +300,42 @@ TEST_CASE("whatever races with a shutdown is refused, runs once or is cancelled"
     busy_wait(random.up_to(500us));
     auto end = random.one_in(2) ? loop.shutdown() : loop.shutdown_gracefully(0s, random.up_to(200us));
     for (std::thread& each : threads) each.join();
-    end.get();
+    REQUIRE_MESSAGE(end.wait_for(4s), "the loop slept with nobody left to wake it, in round ", round);
     for (flood& each : floods) REQUIRE_MESSAGE(each.adds_up(), "round ", round);
   }
+}
+
+TEST_CASE("a member's own graceful shutdown does not take it out of its group's drain") {
+  gyre::event may_end;
+  gyre::loop_group shards(2);
+  auto client = shards[0].spawn([&]() -> gyre::task<int> {
+    co_await may_end.wait();
+    co_return co_await shards[1].submit([] { return 1; });
+  });
+  shards.shutdown_gracefully(0s, 1h);
+  auto member_end = shards[1].shutdown_gracefully();
+  settle(shards[1]);
+  CHECK_FALSE(member_end.wait_for(20ms));
+  may_end.set();
+  CHECK(client.get() == 1);
+}
+
+TEST_CASE("a group's hooks run in the order added") {
+  std::vector<int> order;
+  gyre::loop_group loops(3);
+  for (int number = 0; number < 6; ++number) loops.add_shutdown_hook([&order, number] { order.push_back(number); });
+  loops.shutdown().get();
+  CHECK(order == std::vector{0, 1, 2, 3, 4, 5});
+}
+
+TEST_CASE("a destructor on a host's thread serves the hosted loop that its last tasks need") {
+  gyre::hosted_loop hosted;
+  gyre::event arrived;
+  gyre::future<> visitor;
+  {
+    gyre::event_loop worker;
+    visitor = worker.spawn(wait_on(hosted.loop(), arrived));
+    settle(worker);
+  }
+  CHECK(visitor.done());
 }

@@ -175,3 +175,17 @@ TEST_CASE("virtual time stands still while an offload runs") {
       },
       virtual_time());
 }
+
+TEST_CASE("timers go by deadline also when they fall due while they are on their way to the loop") {
+  gyre::event_loop loop(each_driver());
+  std::vector<int> order;
+  auto last = loop.schedule(100ms, [&] { order.push_back(3); });
+  loop_blocker blocker(loop);
+  const auto deadline = loop_clock::now() + 100ms;
+  for (int each = 0; each < 500; ++each) loop.schedule(0s, [] {});
+  loop.schedule(0s, [&] { order.push_back(1); });
+  std::this_thread::sleep_for(deadline - loop_clock::now());
+  blocker.release();
+  last.get();
+  CHECK(order == std::vector{1, 3});
+}

@@ -14,6 +14,7 @@ gyre::task<> mistakes(gyre::event_loop& loop, std::shared_ptr<int> owned, gyre::
   // [use spawn] co_await gyre::offload([]() -> gyre::task<> { co_return; });
   // [std::ref] loop.spawn([](int& number) { ++number; }, *owned);
   // [cannot be awaited] co_await 1s;
+  // [inside a task] co_await gyre::with_timeout(1s, gyre::switch_to(loop));
   // [g++ 12] co_await loop.spawn([owned] {});
   // [g++ 12] co_await loop.submit([owned] { return 1; });
   // [g++ 12] co_await gyre::spawn([owned](int) { return 'a'; }, 1);

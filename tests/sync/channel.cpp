@@ -59,12 +59,12 @@ TEST_CASE("closing fails the senders that wait, and leaves them their values") {
   in_task([]() -> gyre::task<> {
     const gyre::channel<std::string> values(0);
     std::string kept(100, 'k');
-    auto sending = gyre::spawn(values.send(std::move(kept)));
+    auto sending = gyre::spawn([&]() -> gyre::task<> { co_await values.send(std::move(kept)); });
     co_await gyre::yield();
     values.close();
     const bool refused = co_await throws<gyre::channel_closed>(std::move(sending));
     CHECK(refused);
-    CHECK(kept.size() == 100);  // NOLINT(bugprone-use-after-move)
+    CHECK(kept.size() == 100);
   });
 }
 
@@ -190,4 +190,19 @@ TEST_CASE("an event resumes each waiter on its own loop, and may be destroyed as
     each.cancel();
     CHECK(each.get());
   }
+}
+
+TEST_CASE("a send that is spawned owns its value, and a receive can be awaited again") {
+  const gyre::channel<std::string> values(0);
+  gyre::event_loop loop;
+  loop.spawn(gyre::finally(values.emplace("first"), [&] { loop.spawn(values.send(std::string(40, 'x'))); }));
+  in_task([&]() -> gyre::task<> {
+    auto next = values.receive();
+    co_await next;
+    const auto second = co_await next;
+    CHECK(second == std::string(40, 'x'));
+    values.close();
+    const auto end = co_await next;
+    CHECK_FALSE(end);
+  });
 }

@@ -4,6 +4,7 @@
 #include <gyre/core/future_wait.hpp>
 #include <gyre/core/job.hpp>
 #include <gyre/core/task.hpp>
+#include <gyre/core/this_task.hpp>
 
 #include <string>
 #include <system_error>
@@ -22,8 +23,12 @@ class [[nodiscard]] child_wait final : public basic_future_wait {
 
   bool start(waiter who) { return begin(who, false); }
 
-  /// A child that lost to a sibling still starts, and ends at its first wait. One whose parent is cancelled does not.
-  bool skip(waiter who) { return who.cancel_requested() ? basic_wait::skip(who) : begin(who, true); }
+  /// A child that lost to a sibling still starts, and ends at its first wait. One whose parent is cancelled does not,
+  /// unless it is a `finally`.
+  bool skip(waiter who) {
+    const bool wanted = !who.cancel_requested() || (body_ && body_->has_clean_up);
+    return wanted ? begin(who, true) : basic_wait::skip(who);
+  }
 
   T take() { return state().template take<T>(); }
   [[nodiscard]] std::string describe() const override { return "a child task"; }
@@ -41,6 +46,8 @@ class [[nodiscard]] child_wait final : public basic_future_wait {
 /// Any awaitable as a wait that can be stored. Tasks and waits are taken over; other lvalues are borrowed.
 template <awaitable A>
 auto as_wait(A&& awaitable) {
+  static_assert(!std::is_same_v<std::remove_cvref_t<A>, switch_awaiter>,
+                "switch_to moves only the coroutine that awaits it directly; put it inside a task of its own");
   if constexpr (wait_type<A>) {
     return std::remove_cvref_t<A>(std::move(awaitable));  // NOLINT(bugprone-move-forwarding-reference)
   } else if constexpr (requires { std::forward<A>(awaitable).as_wait(); }) {

@@ -5,10 +5,10 @@
 // longer lists, which goes without.
 #pragma once
 
+#include <gyre/core/bound_call.hpp>
 #include <gyre/core/task.hpp>
 
 #include <source_location>
-#include <tuple>
 #include <type_traits>
 #include <utility>
 
@@ -25,41 +25,6 @@ struct call_site {
 
 template <class... Args>
 concept long_argument_list = sizeof...(Args) > 4;
-
-/// A callable with copies of its arguments. They stay alive in it, so a coroutine may take them by reference.
-template <class F, class... Args>
-class bound_call {
- public:
-  template <class G, class... Given>
-  explicit bound_call(std::in_place_t /*tag*/, G&& function, Given&&... args)
-      : function_(std::forward<G>(function)), args_(std::forward<Given>(args)...) {}
-
-  /// Calls once, with `leading` before the stored arguments.
-  template <class... Leading>
-  decltype(auto) operator()(Leading&... leading) {
-    static_assert(std::is_invocable_v<F, Leading&..., Args...>,
-                  "the callable cannot take these arguments; they are copied, so wrap references in std::ref");
-    return std::apply(
-        [&](Args&... args) -> decltype(auto) {
-          return std::apply(std::move(function_), std::forward_as_tuple(leading..., std::move(args)...));
-        },
-        args_);
-  }
-
- private:
-  F function_;
-  std::tuple<Args...> args_;
-};
-
-template <class F, class... Args>
-auto bind_all(F&& function, Args&&... args) {
-  if constexpr (sizeof...(Args) == 0) {
-    return std::decay_t<F>(std::forward<F>(function));
-  } else {
-    return bound_call<std::decay_t<F>, std::decay_t<Args>...>(std::in_place, std::forward<F>(function),
-                                                              std::forward<Args>(args)...);
-  }
-}
 
 /// `bind_all` of those among four optional arguments that were given. An awaitable passes through untouched.
 template <class F, class A, class B, class C, class D>

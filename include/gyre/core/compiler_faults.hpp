@@ -25,12 +25,13 @@ concept fragile = destroys_temporaries_twice && !awaitable<F> && std::is_class_v
 template <class F, bool Fragile = fragile<F>>
 constexpr void refuse_if_fragile() noexcept {
   static_assert(!Fragile,
-                "g++ 12 destroys a lambda's captures twice when the lambda is written inside a co_await. Name the "
-                "lambda first and pass it by name (auto job = [owned] {...}; co_await offload(job);), or capture "
-                "nothing that owns and pass the state as arguments. See docs/compilers.md.");
+                "g++ 12 destroys a lambda's captures twice when the lambda is written inside a co_await, so this call "
+                "takes no owning lambda that is an rvalue. Name the lambda first and pass it by name (auto job = "
+                "[owned] {...}; co_await offload(job);), as std::ref(job) if it cannot be copied; or pass what it owns "
+                "as arguments. See docs/compilers.md.");
 }
 
-/// The future of a call that was given a fragile callable. It does all that a future does, but cannot be awaited in
+/// The future of a call that was given a fragile callable. It stands in for a future, but cannot be awaited in
 /// the expression that made it: calls return it `const`, which only a variable initialised from it sheds.
 template <class T>
 class fragile_future {
@@ -38,6 +39,13 @@ class fragile_future {
   using value_type = T;
 
   fragile_future(future<T> inner) noexcept : inner_(std::move(inner)) {}
+
+  fragile_future(const fragile_future&& other) noexcept : inner_(std::move(other.inner_)) {}
+  fragile_future& operator=(const fragile_future&& other) noexcept {
+    inner_ = std::move(other.inner_);
+    return *this;
+  }
+  ~fragile_future() = default;
 
   operator future<T>&() & noexcept { return inner_; }
   operator future<T>() const&& noexcept { return std::move(inner_); }
@@ -51,6 +59,7 @@ class fragile_future {
   void cancel() const noexcept { inner_.cancel(); }
   // NOLINTEND(modernize-use-nodiscard)
 
+  [[nodiscard]] future<T> release() const noexcept { return std::move(inner_); }
   [[nodiscard]] future_state& state() const { return inner_.state(); }
   auto as_wait() & { return inner_.as_wait(); }
   auto as_wait() && { return std::move(inner_).as_wait(); }

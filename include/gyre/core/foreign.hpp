@@ -63,7 +63,9 @@ class basic_foreign_wait : public basic_wait {
 
 template <class A>
 class [[nodiscard]] foreign_wait final : public basic_foreign_wait {
-  static_assert(foreign_awaitable<A>, "this type cannot be awaited: it is not Gyre's and has no await_ready");
+  static_assert(
+      foreign_awaitable<A>,
+      "this type cannot be awaited: it is not a task, a wait or a future that is not const, and has no await_ready");
 
   using awaiter = std::remove_reference_t<foreign_awaiter_type<A>>;
   using given_type = decltype(std::declval<awaiter&>().await_resume());

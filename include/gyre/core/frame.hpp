@@ -85,6 +85,7 @@ class basic_promise : public frame, public pooled {
 
   std::exception_ptr error;
   bool was_cancelled = false;
+  bool has_clean_up = false;  ///< The coroutine is a `finally`.
 };
 
 /// Owns a coroutine's frame.

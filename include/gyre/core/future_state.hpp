@@ -72,11 +72,12 @@ class future_state : public pooled_object {
   // For the consumer, once the work has ended.
 
   [[nodiscard]] bool was_cancelled() const noexcept { return was_cancelled_; }
+  [[nodiscard]] bool has_value() const noexcept { return !taken_ && !was_cancelled_ && !error_; }
   std::exception_ptr take_error() noexcept { return std::exchange(error_, nullptr); }
 
   template <class T>
   T take() {
-    if (taken_ || was_cancelled_ || error_) throw_ending();
+    if (!has_value()) throw_ending();
     taken_ = true;
     if constexpr (!std::is_void_v<T>) return std::move(*static_cast<T*>(value_address()));
   }

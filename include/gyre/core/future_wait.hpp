@@ -21,6 +21,9 @@ class basic_future_wait : public basic_wait, observer {
     return basic_wait::cancelled() || (owned_ && state_->was_cancelled() && shares_the_cancellation());
   }
 
+  /// Whether the wait has ended with a value that stays with a borrowed future until `take`.
+  [[nodiscard]] bool lends_value() const noexcept { return !owned_ && state_->has_value(); }
+
  protected:
   /// An owning wait takes over the caller's reference.
   basic_future_wait(future_state* state, bool owned) noexcept

@@ -10,7 +10,7 @@
 namespace gyre {
 
 /// Receives one message a call, without a final newline. Calls come from any thread, but never two at once.
-using log_sink = detail::unique_function<void(std::string_view)>;
+using log_sink = detail::unique_function<void(const std::string&)>;
 
 /// Sends Gyre's messages to `sink`. `nullptr` restores the default, which writes them to standard error.
 /// Once this returns, no other thread is still in the previous sink.

@@ -100,6 +100,7 @@ class promise {
   /// Calls `handler` when the future is cancelled, on the canceller's thread, or now if it already is. The handler
   /// should stop the work; a task that owns the future goes on waiting until the promise has a result or is dropped.
   ///
+  /// A handler that holds a copy of the promise keeps it from ever being broken.
   /// Without a handler there is nothing to stop, so cancelling ends the future at once.
   void on_cancel(detail::unique_function<void()> handler) const { state().set_cancel_handler(std::move(handler)); }
 

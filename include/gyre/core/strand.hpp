@@ -53,6 +53,12 @@ class strand : public future_state, public work, public list_node {
   /// runs to its first wait even if it is already cancelled.
   void begin_here() noexcept;
 
+  /// Has the task's value destroyed with its frame, because nobody will take it.
+  void discard_value() noexcept { keeps_value_ = false; }
+
+  /// Whether its scope goes on as usual when something else cancels this strand.
+  [[nodiscard]] virtual bool is_expendable() const noexcept { return false; }
+
   // For the strand's own frames.
 
   [[nodiscard]] executor& loop() const noexcept { return *present_.load(std::memory_order_relaxed); }
@@ -125,6 +131,8 @@ class strand : public future_state, public work, public list_node {
   strand(executor& origin, std::source_location site) noexcept
       : future_state(&origin, site), work(&begin), destination_(&origin) {}
 
+  [[nodiscard]] bool keeps_value() const noexcept { return keeps_value_; }
+
   /// Gives the first frame. May run users' code, and throw.
   virtual frame& open() = 0;
 
@@ -171,6 +179,7 @@ class strand : public future_state, public work, public list_node {
   bool own_name_ = false;
   bool shielded_ = false;
   bool begins_if_cancelled_ = false;
+  bool keeps_value_ = true;
   absence* absences_ = nullptr;
   const strand* parent_ = nullptr;
   std::shared_ptr<const local_value> locals_;

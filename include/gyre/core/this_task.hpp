@@ -13,25 +13,32 @@ class [[nodiscard]] yield_awaiter {
  public:
   [[nodiscard]] bool await_ready() const noexcept { return false; }
   template <class Promise>
-  void await_suspend(std::coroutine_handle<Promise> caller) const {
+  void await_suspend(std::coroutine_handle<Promise> caller) noexcept {
     strand& line = *caller.promise().line;
-    if (line.cancel_requested()) throw_cancelled();
+    cancelled_ = line.cancel_requested();  // Even so it yields, or a task that ignored this would hold its loop.
     line.loop().push(line);
   }
-  void await_resume() const noexcept {}
+  void await_resume() const {
+    if (cancelled_) throw_cancelled();
+  }
 
   yield_awaiter awaiter_for(frame& /*caller*/) const noexcept { return *this; }
+
+ private:
+  bool cancelled_ = false;
 };
 
 class [[nodiscard]] switch_awaiter {
  public:
-  explicit switch_awaiter(executor& target) noexcept : target_(&target) {}
+  explicit switch_awaiter(executor& target, bool shielded = false) noexcept : target_(&target), shielded_(shielded) {}
+
+  switch_awaiter shielded() const noexcept { return switch_awaiter(*target_, true); }
 
   [[nodiscard]] bool await_ready() const noexcept { return false; }
   template <class Promise>
   bool await_suspend(std::coroutine_handle<Promise> caller) const {  // NOLINT(modernize-use-nodiscard)
     strand& line = *caller.promise().line;
-    if (line.cancel_requested()) throw_cancelled();
+    if (line.cancel_requested() && !shielded_) throw_cancelled();
     if (&line.loop() == target_) return false;
     line.move_to(*target_);
     return true;
@@ -42,6 +49,7 @@ class [[nodiscard]] switch_awaiter {
 
  private:
   executor* target_;
+  bool shielded_;
 };
 
 }  // namespace detail

@@ -43,7 +43,7 @@ class child_set {
 
   /// Cancels the children, and every one that is added until a wait has seen the set empty.
   /// If the request comes `from` a wait that has already seen that, it is too late, and does nothing.
-  void cancel(children_wait* from = nullptr) noexcept;
+  void cancel(const children_wait* from = nullptr) noexcept;
 
   [[nodiscard]] std::size_t size() noexcept;
 
@@ -55,6 +55,7 @@ class child_set {
   class member;
 
   member& add(strand& child);
+  void note_cancellation(const strand& child) noexcept;
   void note_failure(strand& child) noexcept;
   strand* next_to_cancel() noexcept;
   void remove(member* leaving) noexcept;
@@ -63,6 +64,8 @@ class child_set {
   spin_lock lock_;
   bool cancelling_ = false;
   bool orphaned_ = false;
+  bool work_was_cut_ = false;        ///< A child ended as cancelled.
+  bool cut_from_elsewhere_ = false;  ///< And not at this set's request, but by the shutdown of a loop.
   std::size_t size_ = 0;
   list<member> members_;  ///< Those that have been cancelled are in no list.
   list<children_wait> waiters_;
@@ -80,12 +83,18 @@ class [[nodiscard]] children_wait : public basic_wait, public list_node {
   bool start(waiter who) noexcept;
   bool skip(waiter who) noexcept;
   void cancel() noexcept override;
-  [[nodiscard]] bool cancelled() const noexcept { return !failure_ && basic_wait::cancelled(); }
+  [[nodiscard]] bool cancelled() const noexcept;
   void take();
   [[nodiscard]] std::string describe() const override;
 
  protected:
   void set_children(child_set& children) noexcept { children_ = &children; }
+
+  /// A wait that is cancelled on entry ends as cancelled, whatever the children do.
+  void mark_skipped() noexcept {
+    mark_cancelled();
+    work_was_cut_ = true;
+  }
 
  private:
   friend class child_set;
@@ -94,6 +103,8 @@ class [[nodiscard]] children_wait : public basic_wait, public list_node {
 
   child_set* children_;
   std::atomic<bool> waiting_{false};  ///< Changed under the set's lock. Once it has fallen, the set may be gone.
+  bool work_was_cut_ = false;
+  bool cut_from_elsewhere_ = false;
   std::exception_ptr failure_;
 };
 

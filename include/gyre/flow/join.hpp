@@ -56,7 +56,11 @@ class join_child final : public join_slot {
 
   explicit join_child(W&& child) : wait_(std::move(child)) {}
 
-  std::optional<value_type> value;
+  /// The child's value, if it has one.
+  std::optional<value_type>& value() {
+    if (std::exchange(left_in_place_, false)) take_value();
+    return value_;
+  }
 
  private:
   bool start(waiter who, bool already_cancelled) override {
@@ -65,11 +69,19 @@ class join_child final : public join_slot {
   wait& inner() noexcept override { return wait_; }
   bool collect() override {
     if (wait_.cancelled()) return false;
-    value.emplace(call_non_void([this]() -> decltype(auto) { return wait_.take(); }));
+    // A borrowed future keeps its value until the caller is sure to get it.
+    if constexpr (requires { wait_.lends_value(); }) left_in_place_ = wait_.lends_value();
+    if (!left_in_place_) take_value();
     return true;
   }
 
+  void take_value() {
+    value_.emplace(call_non_void([this]() -> decltype(auto) { return wait_.take(); }));
+  }
+
   W wait_;
+  std::optional<value_type> value_;
+  bool left_in_place_ = false;
 };
 
 class join_wait : public wait, work {
@@ -114,9 +126,9 @@ class join_wait : public wait, work {
 template <join_rule Rule, class Child>
 auto share_of(Child& child) {
   if constexpr (Rule == join_rule::all) {
-    return std::move(child.value.value());
+    return std::move(child.value().value());
   } else {
-    return std::move(child.value);
+    return std::move(child.value());
   }
 }
 

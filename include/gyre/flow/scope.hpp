@@ -42,7 +42,11 @@ class basic_scope_wait : public children_wait {
   static constexpr bool runs_tasks = true;
 
   bool start(waiter who) { return begin(who, false); }
-  bool skip(waiter who) { return who.cancel_requested() ? basic_wait::skip(who) : begin(who, true); }
+  bool skip(waiter who) {
+    if (!who.cancel_requested()) return begin(who, true);
+    mark_skipped();
+    return true;
+  }
 
  protected:
   basic_scope_wait() noexcept : children_wait(nullptr) {}
@@ -50,12 +54,6 @@ class basic_scope_wait : public children_wait {
   ~basic_scope_wait();
 
   [[nodiscard]] strand& body() const noexcept { return *body_; }
-
-  /// Whether cancellation left nothing to give. A value that the body did give is not thrown away.
-  [[nodiscard]] bool cancelled_without(bool gives_value) const noexcept {
-    const bool has_value = gives_value && body_ != nullptr && !body_->was_cancelled();
-    return children_wait::cancelled() && !has_value;
-  }
 
  private:
   virtual strand* make_body(executor& loop, std::source_location site, scope& children) = 0;
@@ -76,8 +74,6 @@ class [[nodiscard]] scope_wait final : public basic_scope_wait {
 
  public:
   explicit scope_wait(F function) : function_(std::move(function)) {}
-
-  [[nodiscard]] bool cancelled() const noexcept { return cancelled_without(!std::is_void_v<outcome<call_body>>); }
 
   outcome<call_body> take() {
     children_wait::take();
@@ -100,11 +96,13 @@ class [[nodiscard]] scope_wait final : public basic_scope_wait {
 /// The callable and its arguments live until the last child has ended, and so do the caller's locals. The function's
 /// own locals do not: what children refer to belongs outside it. Memory follows the children that are live.
 ///
-/// Cancellation: cancels the function and the children, and waits for them. A value that the function gave is returned.
+/// Cancellation: cancels the function and the children, and waits for them. It throws `cancelled` if that cut any of
+/// them short.
+/// Throws: `future_cancelled` if the shutdown of another loop cancelled a child, which also cancels the rest.
 template <class F, class... Args>
 auto with_scope(F&& function, Args&&... args) {
   detail::refuse_if_fragile<F>();
-  return detail::scope_wait(detail::bind_all(std::forward<F>(function), std::forward<Args>(args)...));
+  return detail::scope_wait(detail::bind_all<1>(std::forward<F>(function), std::forward<Args>(args)...));
 }
 
 }  // namespace gyre

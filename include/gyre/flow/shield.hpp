@@ -35,7 +35,19 @@ auto shield(A&& awaitable) {
   return detail::shield_wait<detail::wait_for_type<A>>(detail::as_wait(std::forward<A>(awaitable)));
 }
 
+/// Switches loops even if the task is cancelled.
+inline detail::switch_awaiter shield(detail::switch_awaiter move) noexcept { return move.shielded(); }
+
 namespace detail {
+
+template <class CleanUp>
+auto stored_clean_up(CleanUp&& given) {
+  if constexpr (awaitable<CleanUp>) {
+    return as_task(std::forward<CleanUp>(given));
+  } else {
+    return std::forward<CleanUp>(given);
+  }
+}
 
 template <class T, class CleanUp>
 task<T> run_then_clean_up(task<T> body, CleanUp clean_up, std::source_location site) {
@@ -78,13 +90,11 @@ task<T> run_then_clean_up(task<T> body, CleanUp clean_up, std::source_location s
 template <detail::awaitable A, class CleanUp>
 task<detail::awaited<A>> finally(A&& body, CleanUp&& clean_up, detail::call_site site = {}) {
   detail::refuse_if_fragile<CleanUp>();
-  if constexpr (detail::awaitable<CleanUp>) {
-    return detail::run_then_clean_up(detail::as_task(std::forward<A>(body)),
-                                     detail::as_task(std::forward<CleanUp>(clean_up)), site.value);
-  } else {
-    return detail::run_then_clean_up(detail::as_task(std::forward<A>(body)), std::forward<CleanUp>(clean_up),
-                                     site.value);
-  }
+  auto frame = detail::run_then_clean_up(detail::as_task(std::forward<A>(body)),
+                                         detail::stored_clean_up(std::forward<CleanUp>(clean_up)), site.value)
+                   .take_frame();
+  frame->has_clean_up = true;
+  return task<detail::awaited<A>>(std::move(frame));
 }
 
 }  // namespace gyre

@@ -17,13 +17,14 @@ class spawner {
   /// Starts a child on the caller's loop. Throws: `std::logic_error` off a loop.
   template <class F, class A = none, class B = none, class C = none, class D = none>
   void spawn(F&& function, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {}, call_site site = {}) {
-    spawn_on(this_loop(), std::forward<F>(function), std::forward<A>(a), std::forward<B>(b), std::forward<C>(c),
-             std::forward<D>(d), site);
+    launch(*make_strand(this_executor(), site.value,
+                        bind_given(std::forward<F>(function), std::forward<A>(a), std::forward<B>(b),
+                                   std::forward<C>(c), std::forward<D>(d))));
   }
   template <class F, class... Args>
     requires long_argument_list<Args...>
   void spawn(F&& function, Args&&... args) {
-    spawn_on(this_loop(), std::forward<F>(function), std::forward<Args>(args)...);
+    launch(*make_strand(this_executor(), {}, bind_all(std::forward<F>(function), std::forward<Args>(args)...)));
   }
 
   /// Starts a child on a loop, or on a group's next. Throws: `rejected_execution` if that loop has shut down.

@@ -29,6 +29,9 @@ class signal_set {
   /// Cancellation: safe. A signal is either returned or left for the next wait.
   task<int> wait();
 
+  /// The same without waiting: 0 if none has come.
+  int try_take() noexcept;
+
  private:
   class subscription;
 
@@ -40,8 +43,9 @@ task<int> wait_once(signal_set signals);
 }
 
 /// Gives the first of the signals to come. They are caught from this call, not from the `co_await`, until it ends.
+/// After SIGTERM or SIGINT that is 20 ms later, so that a signal which is sent twice over does not kill the process.
 ///
-/// Cancellation: ends the wait at once.
+/// Cancellation: a signal that was caught is returned; otherwise the wait ends at once.
 template <std::same_as<int>... More>
 task<int> wait_for_signal(int first, More... more) {
   return detail::wait_once(signal_set(first, more...));

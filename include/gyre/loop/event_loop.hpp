@@ -19,7 +19,8 @@ class event_loop final : public work_target {
   /// Throws: `std::invalid_argument` for an option that is out of range.
   explicit event_loop(const loop_options& options = {});
 
-  /// Calls `shutdown()` and waits for the thread. On any loop's thread it does not wait.
+  /// Calls `shutdown()` and waits for the thread. In a loop's task it does not wait, and a thread
+  /// that hosts loops polls them meanwhile.
   ~event_loop();
 
   /// Whether the caller is on this loop's thread.

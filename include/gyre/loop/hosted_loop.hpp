@@ -40,8 +40,6 @@ class hosted_loop {
  private:
   std::shared_ptr<detail::engine> engine_;
   event_loop loop_;
-  loop_clock::time_point deadline_ = detail::never;
-  bool polling_ = false;
 };
 
 }  // namespace gyre

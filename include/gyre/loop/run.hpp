@@ -20,11 +20,18 @@ future_state* run_here(const loop_options& options, const unique_function<strand
 ///
 /// Throws: what the awaitable throws; `would_deadlock` on a loop's thread; what `event_loop` throws on starting.
 template <detail::awaitable A>
+  requires(!std::is_const_v<A>)
 detail::awaited<A> run(A&& awaitable, const loop_options& options = {}, detail::call_site site = {}) {
   const auto make = [&](detail::executor& loop) -> detail::strand* {
     return detail::make_strand(loop, site.value, detail::as_task(std::forward<A>(awaitable)));
   };
   return future<detail::awaited<A>>(detail::run_here(options, make)).get();
+}
+
+/// On g++ 12: `run` is no `co_await`, so the result of any call will do.
+template <class T>
+T run(const detail::fragile_future<T>&& work, const loop_options& options = {}, detail::call_site site = {}) {
+  return run(work.release(), options, site);
 }
 
 }  // namespace gyre

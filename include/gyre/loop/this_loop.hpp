@@ -9,6 +9,9 @@
 namespace gyre {
 namespace detail {
 
+/// The executor that is running the caller. Throws: `std::logic_error` if none is.
+executor& this_executor();
+
 class [[nodiscard]] shutdown_wait final : public gate_wait {
  public:
   shutdown_wait() noexcept : gate_wait(nullptr, "its loop to shut down") {}
@@ -24,13 +27,16 @@ class [[nodiscard]] shutdown_wait final : public gate_wait {
 /// `this_loop().spawn(...)`.
 template <class F, class A = detail::none, class B = detail::none, class C = detail::none, class D = detail::none>
 decltype(auto) spawn(F&& function, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {}, detail::call_site site = {}) {
-  return this_loop().spawn(std::forward<F>(function), std::forward<A>(a), std::forward<B>(b), std::forward<C>(c),
-                           std::forward<D>(d), site);
+  return detail::guard_if_fragile<F>(
+      detail::launch(detail::this_executor(), site.value,
+                     detail::bind_given(std::forward<F>(function), std::forward<A>(a), std::forward<B>(b),
+                                        std::forward<C>(c), std::forward<D>(d))));
 }
 template <class F, class... Args>
   requires detail::long_argument_list<Args...>
 decltype(auto) spawn(F&& function, Args&&... args) {
-  return this_loop().spawn(std::forward<F>(function), std::forward<Args>(args)...);
+  return detail::guard_if_fragile<F>(detail::launch(
+      detail::this_executor(), {}, detail::bind_all(std::forward<F>(function), std::forward<Args>(args)...)));
 }
 
 /// Moves the rest of this coroutine to `loop`. When the coroutine ends, its caller goes on where it was.

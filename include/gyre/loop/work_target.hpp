@@ -86,9 +86,10 @@ class work_target {
   }
 
   /// Runs a plain callable on the loop when it begins to shut down. Each hook runs once, in the order added.
+  /// A group gives them all to its first loop.
   template <class F>
   void add_shutdown_hook(F&& function, call_site site = {}) {
-    detail::detach(next_executor(), site.value, std::forward<F>(function), &detail::add_shutdown_hook);
+    detail::detach(first_executor(), site.value, std::forward<F>(function), &detail::add_shutdown_hook);
   }
 
   /// Runs `function` once, `delay` after this call, and returns the `future` of its result. A negative delay means now.
@@ -150,6 +151,8 @@ class work_target {
   [[nodiscard]] const std::shared_ptr<detail::loop_set>& loops() const noexcept { return loops_; }
 
  private:
+  [[nodiscard]] detail::executor& first_executor() const noexcept;
+
   template <class T, class F>
   decltype(auto) schedule_as(const detail::timetable& times, call_site site, F&& function) {
     return detail::guard_if_fragile<F>(

@@ -27,7 +27,9 @@ class channel {
   channel& operator=(const channel&) = default;
   ~channel() = default;
 
-  /// Waits for room, and moves `value` in. It is moved from only on success, so it must last until the wait ends.
+  /// Waits for room, and moves `value` in. It is moved from only on success, so it must last until the wait ends:
+  /// for a send that is stored or returned, use `emplace`. On g++ 12, also use it to send an aggregate that would be
+  /// made inside the `co_await`, which that compiler destroys twice.
   ///
   /// Cancellation: safe. Either the value was sent and the wait returns, or the caller still has it.
   /// Throws: `channel_closed`, which `as_result` turns into `channel_errc::closed`.

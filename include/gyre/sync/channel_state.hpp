@@ -127,6 +127,11 @@ class [[nodiscard]] send_wait final : public queued_wait {
 
   [[nodiscard]] std::error_code error() const noexcept { return refused_ ? channel_errc::closed : std::error_code(); }
 
+  /// For a send that is spawned, and so outlives its argument.
+  void own_value() {
+    if (!owned_) owned_.emplace(std::move(*borrowed_));
+  }
+
   void take() const {
     if (refused_) throw channel_closed();
   }
@@ -150,6 +155,7 @@ class [[nodiscard]] receive_wait final : public queued_wait {
   explicit receive_wait(channel_state<T>& state) noexcept : state_(&state) {}
 
   bool start(waiter who) {
+    value_.reset();
     wake_list woken;
     const biased_lock::guard guard(state_->lock, who.loop_if_any());
     if (state_->get(value_, woken) != channel_errc::empty) return true;
