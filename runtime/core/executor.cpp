@@ -137,13 +137,18 @@ bool executor::owned_by_this_thread() const noexcept {
 
 std::uint64_t executor::refusals() const noexcept { return admission_->refusals(); }
 
+inline void executor::push_in_order(work& item) noexcept {
+  push(item);
+  if (!inbox_->has_news()) pushed_before_news_ = pushed_.get();
+}
+
 void executor::submit(work& item, terms how, const void* frame) {
   trace_hand_over(&item);
   if (!bounded_) [[likely]] {
     if (this_thread.loop != this) {
       if (inbox_->try_send_express(message::carrying(item, frame), loop_state::shutdown)) return;
     } else if (state() < loop_state::shutdown) {
-      return push(item);
+      return push_in_order(item);
     }
   }
   submit_slowly(message::carrying(item, frame), how);
@@ -175,7 +180,7 @@ void executor::submit(packed_function function, std::source_location site, word 
 void executor::deliver(const message& letter, instant due) {
   if (owned_by_this_thread()) {
     if (state() >= loop_state::shutdown) admission_->refuse_after_shutdown();
-    push(letter.function == nullptr ? letter.item() : *new envelope(letter, nullptr));
+    push_in_order(letter.function == nullptr ? letter.item() : *new envelope(letter, nullptr));
     if (this_thread.loop != this) inbox_->ring_if_asleep(due);
   } else if (!inbox_->try_send_express(letter, loop_state::shutdown)) {
     const auto outcome = inbox_->send(letter, loop_state::shutdown, due);
@@ -185,13 +190,13 @@ void executor::deliver(const message& letter, instant due) {
 }
 
 void executor::post(work& item, const void* frame) noexcept {
-  if (this_thread.loop == this) return push(item);
+  if (this_thread.loop == this) return push_in_order(item);
   if (inbox_->try_send_express(message::carrying(item, frame), loop_state::terminated)) return;
   if (!owned_by_this_thread()) {
     send_without_fail(message::carrying(item, frame));
     return;
   }
-  push(item);
+  push_in_order(item);
   inbox_->ring_if_asleep(prompt.due);
 }
 
@@ -233,11 +238,11 @@ std::size_t executor::run_messages(std::size_t most) noexcept {
 }
 
 template <class Run>
-std::size_t executor::run_ready(std::size_t most) noexcept {
-  const std::size_t count = std::min(most, ready_quota_);
-  ready_quota_ -= count;
+std::size_t executor::run_ready(std::size_t& quota, std::size_t most) noexcept {
+  const std::size_t count = std::min(most, quota);
+  quota -= count;
   for (std::size_t left = count; left > 0; --left) {
-    ready_count_.subtract();
+    popped_.add();
     begin_work();
     work& item = ready_.pop();
     const Run running(*this, &item);
@@ -246,25 +251,28 @@ std::size_t executor::run_ready(std::size_t most) noexcept {
   return count;
 }
 
-// A round is what had come when it began: first the inbox, then the ready queue. Whatever it adds waits for the next,
-// so neither can starve the other.
+// A round is what had come when it began. Whatever it adds waits for the next, so nothing can starve. It has three
+// parts, which keeps close to the order of arrival: ready work that is older than the messages, those, and the rest.
+inline bool executor::begin_round() noexcept {
+  const std::uint64_t popped = popped_.get();
+  ready_quota_ = pushed_.get() - popped;
+  if (!inbox_->collect(ready_quota_ == 0)) return ready_quota_ != 0;
+  older_quota_ = std::max(pushed_before_news_, popped) - popped;
+  inbox_quota_ = messages_per_round;
+  ready_quota_ -= older_quota_;
+  return true;
+}
+
 template <class Run>
 std::size_t executor::run_rounds(std::size_t most) noexcept {
   std::size_t ran = 0;
-  while (ran < most) {
+  do {
     if (inbox_quota_ != 0) {
+      ran += run_ready<Run>(older_quota_, most - ran);
       ran += run_messages<Run>(most - ran);
-    } else if (ready_quota_ != 0) {
-      ran += run_ready<Run>(most - ran);
-    } else {
-      ready_quota_ = ready_count_.get();
-      if (inbox_->collect(ready_quota_ == 0)) {
-        inbox_quota_ = messages_per_round;
-      } else if (ready_quota_ == 0) {
-        break;
-      }
     }
-  }
+    ran += run_ready<Run>(ready_quota_, most - ran);
+  } while (ran < most && begin_round());
   return ran;
 }
 

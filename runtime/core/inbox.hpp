@@ -67,6 +67,9 @@ class inbox {
 
   [[nodiscard]] bool has_messages() const noexcept { return shared_.size() != 0 || in_lanes() != 0; }
 
+  /// Whether the shared queue has had a message since the last snapshot.
+  [[nodiscard]] bool has_news() const noexcept { return shared_.has_more_than_snapshot(); }
+
   /// Takes a snapshot of what has come, unless some of the last one is left. Says whether there is anything.
   /// A `patient` loop has nothing else to do, and gives a sender that is still writing a moment to finish.
   bool collect(bool patient) noexcept {

@@ -62,6 +62,8 @@ class message_queue {
   /// How many messages are waiting, whether or not they are in the snapshot.
   [[nodiscard]] std::uint64_t size() const noexcept { return pushed() - popped_.get(); }
 
+  [[nodiscard]] bool has_more_than_snapshot() const noexcept { return size() != in_snapshot_; }
+
   std::uint64_t take_snapshot() noexcept { return in_snapshot_ = size(); }
   void drop_snapshot() noexcept { in_snapshot_ = 0; }
 

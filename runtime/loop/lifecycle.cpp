@@ -118,10 +118,6 @@ void lifecycle::note_sleep(std::uint64_t sleep) noexcept {
   });
 }
 
-bool lifecycle::only_closing_is_left() const noexcept {
-  return seen_ == loop_state::shutdown && !loop_.tasks().has_live_strands();
-}
-
 bool lifecycle::is_ending() const noexcept {
   return seen_ == loop_state::shutdown && !loop_.tasks().has_live_strands();
 }

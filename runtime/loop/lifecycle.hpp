@@ -50,9 +50,6 @@ class lifecycle : timer {
 
   /// Whether the loop is shut down and empty. It must not sleep then: a sender may still keep its inbox from closing,
   /// and will not ring if its message is refused.
-  [[nodiscard]] bool only_closing_is_left() const noexcept;
-
-  /// Whether the loop is shut down and no task is left. It must not sleep then: nobody would ring.
   [[nodiscard]] bool is_ending() const noexcept;
 
   /// Enters `terminated`, and says so.

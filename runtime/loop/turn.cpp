@@ -164,7 +164,6 @@ void engine::sleep() noexcept {
 }
 
 std::optional<instant> engine::fall_asleep() noexcept {
-  if (life_.only_closing_is_left()) return std::nullopt;
   const instant deadline = std::min(timers_.next_deadline(), life_.next_deadline());
   // A timer from another thread need not wake the loop before then, unless the loop has to deal with it at once.
   const bool wants_every_timer = clock_ || tasks_->state() != loop_state::started;

@@ -24,14 +24,18 @@ class race {
   /// Awaits `wait()` under a tight timeout. The rival calls `act` meanwhile, and has by the time this ends.
   template <class Wait, class Act>
   auto run_round(Wait wait, Act act) -> gyre::task<gyre::result<gyre::detail::awaited<decltype(wait())>>> {
-    auto acted = rival.submit([act, pause = random_.up_to(1us)] {
+    const auto pause_and_act = [act, pause = random_.up_to(1us)] {
       busy_wait(pause);
       act();
-    });
+    };
+    // A rival that shares this thread's CPU takes it over at once, and beats any timeout, unless it is asked later.
+    gyre::future<> acted;
+    if (patience_ > least_patience) acted = rival.submit(pause_and_act);
     auto outcome = co_await gyre::as_result(gyre::with_timeout(random_.up_to(2 * patience_), wait()));
+    if (!acted.valid()) acted = rival.submit(pause_and_act);
     co_await acted;
     // The patience follows the rival's speed, which keeps the race close on any machine.
-    patience_ = std::clamp<std::chrono::nanoseconds>(patience_ + (outcome ? -patience_ : patience_) / 16, 32ns, 1ms);
+    patience_ = std::min<std::chrono::nanoseconds>(patience_ + (outcome ? -patience_ : patience_) / 16, 1ms);
     ++(outcome ? completions_ : timeouts_);
     co_return outcome;
   }
@@ -42,6 +46,8 @@ class race {
   }
 
  private:
+  static constexpr std::chrono::nanoseconds least_patience = 64ns;
+
   dice random_{42};
   std::chrono::nanoseconds patience_ = 2us;
   int completions_ = 0;

@@ -256,3 +256,22 @@ TEST_CASE("the CPU quota is the least of a cgroup's and its ancestors', rounded 
   CHECK(gyre::detail::cgroup_cpu_quota(root) == 1);
   std::filesystem::remove_all(root);
 }
+
+TEST_CASE("a loop's own work and another thread's start in the order in which they were submitted") {
+  gyre::event_loop loop(each_driver());
+  std::vector<int> order;
+  std::atomic<int> step{0};
+  const auto in_turn = [&](int number) {
+    REQUIRE(eventually([&] { return step == number; }));
+    loop.execute([&order, number] { order.push_back(number); });
+    ++step;
+  };
+  auto own = loop.submit([&] {
+    in_turn(0);
+    in_turn(2);
+  });
+  in_turn(1);
+  own.get();
+  loop.shutdown().get();
+  CHECK(order == std::vector{0, 1, 2});
+}

@@ -89,7 +89,11 @@ class executor {
 
   [[nodiscard]] std::uint64_t tasks_run() const noexcept { return tasks_run_.get(); }
   [[nodiscard]] std::uint64_t tasks_live() const noexcept { return resident_count_.get(); }
-  [[nodiscard]] std::uint64_t tasks_ready() const noexcept { return ready_count_.get(); }
+  [[nodiscard]] std::uint64_t tasks_ready() const noexcept {
+    const std::uint64_t popped = popped_.get();
+    const std::uint64_t pushed = pushed_.get();
+    return pushed > popped ? pushed - popped : 0;
+  }
   [[nodiscard]] std::uint64_t refusals() const noexcept;
 
   /// Where the running work was spawned or submitted.
@@ -102,7 +106,7 @@ class executor {
 
   void push(work& item) noexcept {
     ready_.push(item);
-    ready_count_.add();
+    pushed_.add();
   }
 
   /// Runs up to `most` pieces of work, and returns how many there were.
@@ -156,7 +160,9 @@ class executor {
   template <class Run>
   std::size_t run_messages(std::size_t most) noexcept;
   template <class Run>
-  std::size_t run_ready(std::size_t most) noexcept;
+  std::size_t run_ready(std::size_t& quota, std::size_t most) noexcept;
+  inline bool begin_round() noexcept;
+  inline void push_in_order(work& item) noexcept;
 
   void submit_slowly(const message& letter, terms how);
   void deliver(const message& letter, instant due);
@@ -172,8 +178,11 @@ class executor {
 
   // Written all the time by the loop, so kept off the senders' cache lines.
   alignas(128) work_queue ready_;
-  counter ready_count_;
+  counter pushed_;
+  counter popped_;
+  std::uint64_t pushed_before_news_ = 0;  ///< So many were pushed before anything that is in the inbox now was sent.
   counter tasks_run_;
+  std::size_t older_quota_ = 0;  ///< What is left of each of the round's three parts.
   std::size_t inbox_quota_ = 0;
   std::size_t ready_quota_ = 0;
   std::atomic<std::source_location> site_{std::source_location()};
