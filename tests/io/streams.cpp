@@ -138,6 +138,18 @@ TEST_CASE("a long line that comes a byte at a time is read whole") {
   });
 }
 
+TEST_CASE("a line from a stream that is always ready lets other work run") {
+  in_task([]() -> task<> {
+    auto source = source_of(std::string(10'000, 'x') + "\n", 1);
+    co_await gyre::yield();  // The writer now waits, and refills the stream during each read.
+    gyre::buffered_reader reader(source);
+    auto other = gyre::spawn([&reader] { return reader.buffered().size(); });
+    co_await reader.read_line();
+    const std::size_t read_by_then = co_await other;
+    CHECK((read_by_then > 0 && read_by_then < 1000));
+  });
+}
+
 TEST_CASE("a parser can view, consume and refill") {
   in_task([]() -> task<> {
     const std::string text = noise(300'000);

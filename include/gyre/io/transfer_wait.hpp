@@ -72,6 +72,9 @@ class [[nodiscard]] transfer_wait final : public wait, work {
  private:
   enum class ending : unsigned char { done, failed, cancelled };
 
+  /// A stream that is always ready must not hold the loop.
+  static constexpr int ready_transfers_per_run = 64;
+
   static void resume(work& self) noexcept {
     auto& whole = static_cast<transfer_wait&>(self);
     whole.in_flight_ = false;
@@ -81,11 +84,12 @@ class [[nodiscard]] transfer_wait final : public wait, work {
   /// Transfers until one has to be waited for. True if the whole has ended.
   [[gnu::noinline]] bool go_on(bool transfer_has_ended) noexcept {
     try {
-      for (; !transfer_has_ended || needs_another(); transfer_has_ended = true) {
+      for (int ready = 1; !transfer_has_ended || needs_another(); transfer_has_ended = true, ++ready) {
         transfer_.emplace(as_wait(plan_.next()));
-        if (transfer_->start(who_.continuing_with(*this))) continue;
-        in_flight_ = true;
-        if (cancel_requested_) transfer_->cancel();
+        in_flight_ = !transfer_->start(who_.continuing_with(*this));
+        if (!in_flight_ && ready < ready_transfers_per_run) continue;
+        if (!in_flight_) who_.loop().push(*this);
+        if (in_flight_ && cancel_requested_) transfer_->cancel();
         return false;
       }
     } catch (...) {
