@@ -57,10 +57,10 @@ result<addresses> ask_resolver(const std::string& name, std::uint16_t port) {
 // `getaddrinfo` cannot be interrupted and may take many seconds, so a timeout must be able to leave it behind.
 task<addresses> look_up(std::string name, std::uint16_t port) {
   co_await yield();
-  promise<result<addresses>> answer;
+  const promise<result<addresses>> answer;
   auto answered = answer.get_future();
   const auto wanted = std::make_shared<const std::string>(name);
-  detail::call_detached([answer, port, if_wanted = std::weak_ptr(wanted)]() mutable {
+  detail::call_detached([answer, port, if_wanted = std::weak_ptr(wanted)] {
     const auto host = if_wanted.lock();
     answer.set_value(host ? ask_resolver(*host, port) : result<addresses>(addresses()));
   });

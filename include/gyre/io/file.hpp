@@ -67,8 +67,8 @@ class file : public detail::sequential_file {
   }
 
   /// Cancellation: safe.
-  task<file_status> status() const;
-  task<std::uint64_t> size() const;
+  [[nodiscard]] task<file_status> status() const;
+  [[nodiscard]] task<std::uint64_t> size() const;
 
   /// Waits until what has been written is on the disk. `sync_data` leaves out metadata that a read does not need.
   ///

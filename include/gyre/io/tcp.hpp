@@ -132,7 +132,7 @@ class tcp_listener : public detail::socket_handle {
   ///
   /// Cancellation: safe. A connection that was accepted is returned; otherwise it stays in the backlog.
   /// Throws: `std::system_error`.
-  detail::accept_wait<tcp_stream> accept() noexcept { return detail::accept_wait<tcp_stream>(shared_descriptor()); }
+  auto accept() noexcept { return detail::accept_wait<tcp_stream>(shared_descriptor()); }
 
   /// Throws: `std::system_error` if the listener is closed.
   [[nodiscard]] endpoint local_endpoint() const;

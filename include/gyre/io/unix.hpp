@@ -60,7 +60,7 @@ class unix_listener : public detail::socket_handle {
   ///
   /// Cancellation: safe. A connection that was accepted is returned; otherwise it stays in the backlog.
   /// Throws: `std::system_error`.
-  detail::accept_wait<unix_stream> accept() noexcept { return detail::accept_wait<unix_stream>(shared_descriptor()); }
+  auto accept() noexcept { return detail::accept_wait<unix_stream>(shared_descriptor()); }
 
  private:
   explicit unix_listener(std::shared_ptr<detail::descriptor> bound) noexcept : socket_handle(std::move(bound)) {}
