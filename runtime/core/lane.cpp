@@ -6,14 +6,14 @@
 namespace gyre::detail {
 namespace {
 
-GYRE_THREAD_LOCAL bool thread_has_ended = false;
+GYRE_THREAD_LOCAL bool routes_are_gone = false;
 
 struct routes_owner {
   routes_owner() = default;
   routes_owner(routes_owner&&) = delete;
   ~routes_owner() {
     own_routes = {};
-    thread_has_ended = true;
+    routes_are_gone = true;
     for (const route& each : routes) {
       if (each.express) each.express->close();
     }
@@ -25,7 +25,7 @@ struct routes_owner {
 }  // namespace
 
 route* add_route(std::size_t index) noexcept {
-  if (thread_has_ended) return nullptr;
+  if (routes_are_gone) return nullptr;
   static thread_local routes_owner owner;
   try {
     owner.routes.resize(index + 1);

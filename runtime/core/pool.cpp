@@ -103,7 +103,7 @@ struct shelf {
 using shelves = std::array<shelf, class_count>;
 
 GYRE_THREAD_LOCAL shelves* own_shelves = nullptr;
-GYRE_THREAD_LOCAL bool thread_has_ended = false;
+GYRE_THREAD_LOCAL bool shelves_are_gone = false;
 
 class shelves_owner {
  public:
@@ -116,7 +116,7 @@ class shelves_owner {
   shelves_owner(shelves_owner&&) = delete;
   ~shelves_owner() {
     own_shelves = nullptr;
-    thread_has_ended = true;
+    shelves_are_gone = true;
     for (const shelf& each : shelves_) {
       free_all(each.first);
       free_all(each.whole_batch);
@@ -129,7 +129,7 @@ class shelves_owner {
 
 /// Null while the thread's destructors run.
 shelf* find_shelf(std::size_t size_class) noexcept {
-  if (own_shelves == nullptr && !thread_has_ended) {
+  if (own_shelves == nullptr && !shelves_are_gone) {
     thread_local const auto owner = std::unique_ptr<shelves_owner>(new (std::nothrow) shelves_owner);
   }
   return own_shelves == nullptr ? nullptr : &(*own_shelves)[size_class];

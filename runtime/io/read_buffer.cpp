@@ -8,7 +8,7 @@
 namespace gyre::detail {
 namespace {
 
-using outcome = piece::outcome;
+using verdict = piece::outcome;
 
 constexpr std::size_t first_capacity = 4096;
 
@@ -18,7 +18,7 @@ constexpr std::size_t oversize = 4;
 }  // namespace
 
 std::error_code piece::error() const noexcept {
-  return state == outcome::too_long ? stream_errc::too_long : stream_errc::unexpected_end;
+  return state == verdict::too_long ? stream_errc::too_long : stream_errc::unexpected_end;
 }
 
 read_buffer::read_buffer(const reader_options& options) : options_(options) {
@@ -46,23 +46,23 @@ piece read_buffer::cut_until(std::string_view delimiter, std::size_t& searched, 
 }
 
 piece read_buffer::cut_undelimited(std::size_t least_length, std::size_t limit, bool at_end) noexcept {
-  if (least_length > limit) return {{}, outcome::too_long};
+  if (least_length > limit) return {{}, verdict::too_long};
   if (!at_end) return {};
-  if (bytes_.empty()) return {{}, outcome::end};
-  return options_.require_delimiter ? piece{{}, outcome::unexpected_end} : cut_rest(limit, true);
+  if (bytes_.empty()) return {{}, verdict::end};
+  return options_.require_delimiter ? piece{{}, verdict::unexpected_end} : cut_rest(limit, true);
 }
 
 piece read_buffer::cut_frame(frame_format format, std::size_t limit, bool at_end) noexcept {
   if (bytes_.size() >= format.prefix_size) {
     const std::uint64_t announced = decode_length(format, buffered());
-    if (announced > limit) return {{}, outcome::too_long};
+    if (announced > limit) return {{}, verdict::too_long};
     const auto length = static_cast<std::size_t>(announced);
     if (bytes_.size() - format.prefix_size >= length) {
       return cut(format.prefix_size, length, format.prefix_size + length, limit);
     }
   }
   if (!at_end) return {};
-  return {{}, bytes_.empty() ? outcome::end : outcome::unexpected_end};
+  return {{}, bytes_.empty() ? verdict::end : verdict::unexpected_end};
 }
 
 piece read_buffer::cut_rest(std::size_t limit, bool at_end) noexcept {
@@ -87,7 +87,7 @@ void read_buffer::commit(std::size_t count) noexcept {
 
 void read_buffer::throw_failure(piece failed, const char* what, std::size_t limit, const std::string& source) const {
   throw_system_error(failed.error(), fmt::format("read {} from {}", what, source),
-                     failed.state == outcome::too_long
+                     failed.state == verdict::too_long
                          ? fmt::format("at most {} bytes are allowed, so send less or raise max_size", limit)
                          : fmt::format("only {} bytes of it came", bytes_.size()));
 }

@@ -8,10 +8,10 @@
 namespace gyre::detail {
 namespace {
 
-constexpr std::size_t first_capacity = 512;
+constexpr std::size_t first_write_capacity = 512;
 
 /// A buffer that `append` made this many times `buffer_size` is not kept.
-constexpr std::size_t oversize = 4;
+constexpr std::size_t write_oversize = 4;
 
 }  // namespace
 
@@ -26,7 +26,7 @@ bool write_buffer::release() noexcept {
 }
 
 void write_buffer::make_room(std::size_t count) {
-  if (!writing_) return bytes_.make_room(std::max(count, first_capacity));
+  if (!writing_) return bytes_.make_room(std::max(count, first_write_capacity));
   byte_queue::storage old = bytes_.reallocate(2 * (size() + count));
   if (!being_written_) being_written_ = std::move(old);
 }
@@ -76,7 +76,7 @@ void basic_write_plan::stop(bool done) noexcept {
   buffer_->being_written_.reset();
   buffer_->writing_ = false;
   buffer_->torn_ = committed_ && !done;
-  if (buffer_->bytes_.capacity() / oversize > std::max(buffer_->limit_, first_capacity)) buffer_->release();
+  if (buffer_->bytes_.capacity() / write_oversize > std::max(buffer_->limit_, first_write_capacity)) buffer_->release();
 }
 
 void basic_write_plan::throw_torn(const std::string& sink) {

@@ -41,6 +41,7 @@ class fragile_future {
   fragile_future(future<T> inner) noexcept : inner_(std::move(inner)) {}
 
   fragile_future(const fragile_future&& other) noexcept : inner_(std::move(other.inner_)) {}
+  // NOLINTNEXTLINE(misc-unconventional-assign-operator): a const rvalue is what calls return
   fragile_future& operator=(const fragile_future&& other) noexcept {
     inner_ = std::move(other.inner_);
     return *this;
