@@ -71,10 +71,9 @@ ROWS = [
     # 64 connections ask for a 13-byte body, one request at a time and 16 at a time.
     Http("http", pipelined=1, rate_goal=Goal(1.3), cpu_goal=Goal(1.3)),
     Http("http-pipelined", pipelined=16, rate_goal=Goal(4), cpu_goal=Goal(4)),
-    # 64 connections set or get one of 10,000 keys, one command at a time and 32 at a time. redis-benchmark spends more
-    # on a request than either server does, so the server's CPU time decides.
-    KeyValue("kv-set", "set", pipelined=1, usual_rate=130_000, cpu_goal=Goal(1.5)),
-    KeyValue("kv-get", "get", pipelined=1, usual_rate=130_000, cpu_goal=Goal(1.5)),
-    KeyValue("kv-set-piped", "set", pipelined=32, usual_rate=1_500_000, cpu_goal=Goal(2)),
-    KeyValue("kv-get-piped", "get", pipelined=32, usual_rate=1_500_000, cpu_goal=Goal(2)),
+    # 64 connections set or get one key at a time, and 32 keys at a time.
+    KeyValue("kv-set", "SET", pipelined=1, rate_goal=Goal(1.5), cpu_goal=Goal(1.5)),
+    KeyValue("kv-get", "GET", pipelined=1, rate_goal=Goal(1.5), cpu_goal=Goal(1.5)),
+    KeyValue("kv-set-piped", "SET", pipelined=32, rate_goal=Goal(2), cpu_goal=Goal(2)),
+    KeyValue("kv-get-piped", "GET", pipelined=32, rate_goal=Goal(2), cpu_goal=Goal(2)),
 ]

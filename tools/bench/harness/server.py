@@ -19,7 +19,6 @@ class CpuMeter:
     def __init__(self, process: Process):
         self._process = process
         self.share = 0.0
-        self.seconds = 0.0
 
     def __enter__(self):
         self._before = self._process.cpu_seconds_by_thread()
@@ -28,8 +27,7 @@ class CpuMeter:
     def __exit__(self, *_):
         after = self._process.cpu_seconds_by_thread()
         used = sum(seconds - self._before.get(thread, 0) for thread, seconds in after.items())
-        self.seconds = time.monotonic() - self._start
-        self.share = used / self.seconds
+        self.share = used / (time.monotonic() - self._start)
 
 
 class ServerRow(ABC):

@@ -100,11 +100,6 @@ def redis_program(build: Path) -> list[str]:
     return [sys.executable, str(SOURCES / "peers/start_redis.py"), redis, str(folder)]
 
 
-def redis_benchmark_program() -> list[str]:
-    _require(shutil.which("redis-benchmark"), "redis-benchmark", "redis-tools")
-    return ["redis-benchmark"]
-
-
 def _require(found, what: str, package: str) -> None:
     if not found:
         raise BenchError(f"{what} is missing; install the Debian package {package}")

@@ -19,8 +19,9 @@ std::uint64_t scramble(std::uint64_t word) {
 
 }  // namespace
 
-connection::connection(std::uint16_t port, std::size_t message_size)
-    : socket_(open_tcp_socket()), message_(message_size) {
+connection::connection(std::uint16_t port, const traffic& wanted)
+    : socket_(open_tcp_socket()), message_(wanted.request.begin(), wanted.request.end()), fixed_reply_(wanted.reply) {
+  if (fixed_reply_.empty()) message_.resize(wanted.echo_size);
   checked(::setsockopt(socket_.get(), SOL_SOCKET, SO_SNDTIMEO, &connect_timeout, sizeof connect_timeout), "setsockopt");
   const auto address = loopback_address(port);
   if (::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
@@ -31,17 +32,18 @@ connection::connection(std::uint16_t port, std::size_t message_size)
 
 void connection::start(std::uint64_t serial) {
   auto word = serial;
-  for (std::size_t at = 0; at < message_.size(); at += sizeof word) {
+  for (std::size_t at = 0; fixed_reply_.empty() && at < message_.size(); at += sizeof word) {
     word = scramble(word);
     std::memcpy(&message_[at], &word, std::min(sizeof word, message_.size() - at));
   }
   sent_ = 0;
-  echoed_ = 0;
+  received_ = 0;
   send_rest();
 }
 
 bool connection::advance(std::span<std::byte> scratch) {
   send_rest();
+  const auto expected = fixed_reply_.empty() ? std::string_view(message_.data(), sent_) : fixed_reply_;
   for (;;) {
     const auto result = ::recv(socket_.get(), scratch.data(), scratch.size(), MSG_DONTWAIT);
     if (result < 0 && errno == EAGAIN) return false;
@@ -49,12 +51,12 @@ bool connection::advance(std::span<std::byte> scratch) {
     if (result == 0) throw std::runtime_error("the server closed a connection");
 
     const auto size = static_cast<std::size_t>(result);
-    if (size > sent_ - echoed_) throw std::runtime_error("the server returned more bytes than it was sent");
-    if (std::memcmp(scratch.data(), &message_[echoed_], size) != 0) {
-      throw std::runtime_error("the server returned bytes that differ from those it was sent");
+    if (size > expected.size() - received_) throw std::runtime_error("the server returned more bytes than expected");
+    if (std::memcmp(scratch.data(), &expected[received_], size) != 0) {
+      throw std::runtime_error("the server returned bytes that differ from those expected");
     }
-    echoed_ += size;
-    if (echoed_ == message_.size()) return true;
+    received_ += size;
+    if (received_ == expected.size() && sent_ == message_.size()) return true;
   }
 }
 

@@ -18,7 +18,7 @@ constexpr int events_per_poll = 256;
 
 }  // namespace
 
-echo_load::echo_load(std::uint16_t port, std::size_t connections, std::size_t message_size)
+echo_load::echo_load(std::uint16_t port, std::size_t connections, const traffic& wanted)
     : epoll_(checked(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")), scratch_(scratch_size) {
   connections_.reserve(connections);  // The events point into the vector.
   const stopwatch watch;
@@ -27,7 +27,7 @@ echo_load::echo_load(std::uint16_t port, std::size_t connections, std::size_t me
       throw std::runtime_error(
           fmt::format("only {} connections were made in {} s", connections_.size(), patience_seconds));
     }
-    auto& added = connections_.emplace_back(port, message_size);
+    auto& added = connections_.emplace_back(port, wanted);
     epoll_event interest{.events = EPOLLIN | EPOLLOUT | EPOLLET, .data = {.ptr = &added}};
     checked(::epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, added.native_handle(), &interest), "epoll_ctl");
   }

@@ -12,7 +12,7 @@ namespace bench {
 /// Keeps one message in flight on each of many connections. It never sleeps, so its own wake-ups are not measured.
 class echo_load {
  public:
-  echo_load(std::uint16_t port, std::size_t connections, std::size_t message_size);
+  echo_load(std::uint16_t port, std::size_t connections, const traffic& wanted);
 
   /// Starts a message on every connection.
   void start();

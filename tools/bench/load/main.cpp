@@ -1,4 +1,4 @@
-// Loads an echo server on 127.0.0.1 and checks every byte that comes back.
+// Loads a server on 127.0.0.1 and checks every byte that comes back: the echo of a message, or the REPLY to a REQUEST.
 //
 // Prints `started` once every connection has had an echo, and `requests N seconds S` when the time is up, so that a
 // caller can watch the server over the same interval. The figures stand only if the exit status is 0.
@@ -29,13 +29,16 @@ void announce(std::string_view line) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 5) throw std::invalid_argument("expected PORT CONNECTIONS MESSAGE_BYTES MILLISECONDS");
+  if (argc != 5 && (argc != 6 || *argv[3] == '\0' || *argv[4] == '\0')) {
+    throw std::invalid_argument("expected PORT CONNECTIONS {MESSAGE_BYTES | REQUEST REPLY} MILLISECONDS");
+  }
   const auto port = static_cast<std::uint16_t>(parse("PORT", argv[1], 65'535));
   const auto connections = parse("CONNECTIONS", argv[2], 50'000);
-  const auto message_size = parse("MESSAGE_BYTES", argv[3], 64 << 20);
-  const auto milliseconds = parse("MILLISECONDS", argv[4], 3'600'000);
+  const auto wanted = argc == 5 ? bench::traffic{.echo_size = parse("MESSAGE_BYTES", argv[3], 64 << 20)}
+                                : bench::traffic{.request = argv[3], .reply = argv[4]};
+  const auto milliseconds = parse("MILLISECONDS", argv[argc - 1], 3'600'000);
 
-  bench::echo_load load(port, connections, message_size);
+  bench::echo_load load(port, connections, wanted);
   load.start();
   load.drain();
 
