@@ -17,7 +17,7 @@ gyre::task<> batch::run() {
 }
 
 void batch::add_step(step&& part) {
-  const std::size_t index = steps_.size() == 1 ? 0 : std::hash<std::string>()(part.key) % steps_.size();
+  const std::size_t index = steps_.size() == 1 ? 0 : std::hash<std::string_view>()(part.key) % steps_.size();
   add_step_to(index, std::move(part));
 }
 

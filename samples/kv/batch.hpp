@@ -7,7 +7,7 @@
 
 #include <cstddef>
 #include <span>
-#include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -24,7 +24,7 @@ struct store {
 /// The part of a command that one shard carries out.
 struct step {
   void (*run)(shard& owner, step& self, reply& answer);
-  std::string key{};
+  std::string_view key{};  ///< Refers to the client's input, which stays where it is until the batch has run.
   blob value{};
   std::int64_t number = 0;
   condition when = condition::always;

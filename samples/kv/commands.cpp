@@ -68,16 +68,16 @@ void erase_all(shard& owner, step& /*self*/, reply& /*answer*/) { owner.clear();
 template <auto Run>
 void on_keys(batch& work, words keys) {
   work.add_reply(0);
-  for (const std::string_view key : keys) work.add_step({Run, std::string(key)});
+  for (const std::string_view key : keys) work.add_step({Run, key});
 }
 
 void on_key(batch& work, decltype(step::run) run, std::string_view key, std::int64_t number) {
   work.add_reply(0);
-  work.add_step({.run = run, .key = std::string(key), .number = number});
+  work.add_step({.run = run, .key = key, .number = number});
 }
 
 void set(batch& work, words arguments) {
-  step part{set_key, std::string(arguments[0])};
+  step part{set_key, arguments[0]};
   std::int64_t unit = 0;
   std::string_view lifetime;
   for (std::size_t index = 2; index < arguments.size(); ++index) {
@@ -108,7 +108,7 @@ void mget(batch& work, words keys) {
 void mset(batch& work, words pairs) {
   if (pairs.size() % 2 != 0) refuse_count("mset");
   work.add_reply(ok);
-  for (; !pairs.empty(); pairs = pairs.subspan(2)) work.add_step({set_key, std::string(pairs[0]), make_blob(pairs[1])});
+  for (; !pairs.empty(); pairs = pairs.subspan(2)) work.add_step({set_key, pairs[0], make_blob(pairs[1])});
 }
 
 void increment(batch& work, words arguments) {

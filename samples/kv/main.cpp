@@ -44,6 +44,7 @@ class connection {
  private:
   /// Moves the commands that have come into the batch.
   void gather() {
+    commands_.release();
     try {
       while (open_ && !work_.full()) {
         const std::size_t size = commands_.read(input_.buffered());

@@ -19,18 +19,33 @@ constexpr std::size_t words_kept = 4096;
   throw protocol_error(fmt::format("invalid {} length; it must be a number up to {}", kind, limit));
 }
 
-/// Takes a header such as `$5\r\n` off the front of `text`, if it has all come.
-std::optional<std::int64_t> take_length(std::string_view& text, const char* kind, std::size_t limit) {
+/// A line such as `$5\r\n`. Its `size` is 0 if it has not all come.
+struct header {
+  std::int64_t length = 0;
+  std::size_t size = 0;
+};
+
+header any_header_of(std::string_view text, const char* kind, std::size_t limit) {
   constexpr std::size_t longest = sizeof "$-9223372036854775808";
   std::size_t end = 1;
   while (end < text.size() && text[end] != '\r') {
     if (++end == longest) refuse_length(kind, limit);
   }
-  if (end + line_end.size() > text.size()) return std::nullopt;
+  if (end + line_end.size() > text.size()) return {};
   const auto length = parse_integer(text.substr(1, end - 1));
   if (!length || std::cmp_greater(*length, limit) || text[end + 1] != '\n') refuse_length(kind, limit);
-  text.remove_prefix(end + line_end.size());
-  return length;
+  return {*length, end + line_end.size()};
+}
+
+/// Most lengths have one digit or two, and reading them is much of the work on a pipeline.
+inline header header_of(std::string_view text, const char* kind, std::size_t limit) {
+  if (text.size() >= 5 && text[1] >= '1' && text[1] <= '9') {
+    if (text[2] == '\r' && text[3] == '\n') return {text[1] - '0', 4};
+    if (text[2] >= '0' && text[2] <= '9' && text[3] == '\r' && text[4] == '\n') {
+      return {(text[1] - '0') * 10 + text[2] - '0', 5};
+    }
+  }
+  return any_header_of(text, kind, limit);
 }
 
 char take_char(std::string_view& text) {
@@ -44,8 +59,8 @@ char take_char(std::string_view& text) {
 char take_escape(std::string_view& text) {
   const char letter = take_char(text);
   unsigned char code = 0;
-  if (letter == 'x' && text.size() >= 2 &&
-      std::from_chars(text.data(), text.data() + 2, code, 16).ptr == text.data() + 2) {
+  const std::string_view digits = text.substr(0, 2);
+  if (letter == 'x' && std::from_chars(digits.begin(), digits.end(), code, 16).ptr - digits.begin() == 2) {
     text.remove_prefix(2);
     return static_cast<char>(code);
   }
@@ -82,44 +97,47 @@ std::optional<std::int64_t> parse_integer(std::string_view text) noexcept {
 }
 
 std::size_t command_reader::read(std::string_view input) {
-  if (words_.size() > words_kept) *this = {};
+  if (words_.size() > words_kept) {
+    words_ = decltype(words_)();
+    extents_ = decltype(extents_)();
+  }
   words_.clear();
   if (input.empty()) return 0;
   const bool is_array = input.front() == '*';
   if (!(is_array ? read_array(input) : read_inline(input))) return 0;
 
-  const char* const source = is_array ? input.data() : unquoted_.data();
+  const char* const source = is_array || extents_.empty() ? input.data() : unquoted_.front().data();
   for (const extent& word : extents_) words_.emplace_back(source + word.start, word.size);
   extents_.clear();
   return std::exchange(position_, 0);
 }
 
 bool command_reader::read_array(std::string_view input) {
-  std::string_view rest = input.substr(position_);
   if (position_ == 0) {
-    const auto count = take_length(rest, "multibulk", max_words);
-    if (!count) return false;
-    announced_ = static_cast<std::size_t>(std::max<std::int64_t>(*count, 0));
+    const header count = header_of(input, "multibulk", max_words);
+    if (count.size == 0) return false;
+    announced_ = static_cast<std::size_t>(std::max<std::int64_t>(count.length, 0));
+    position_ = count.size;
   }
-  while (true) {
-    position_ = input.size() - rest.size();
-    if (extents_.size() == announced_) return true;
-    if (rest.empty()) return false;
-    if (rest.front() != '$') throw protocol_error(fmt::format("expected '$', got '{}'", rest.front()));
-    const auto length = take_length(rest, "bulk", max_word_size);
-    if (!length) return false;
-    if (*length < 0) refuse_length("bulk", max_word_size);
+  while (extents_.size() < announced_) {
+    if (position_ == input.size()) return false;
+    if (input[position_] != '$') throw protocol_error(fmt::format("expected '$', got '{}'", input[position_]));
+    const header bulk = header_of(input.substr(position_), "bulk", max_word_size);
+    if (bulk.size == 0) return false;
+    if (bulk.length < 0) refuse_length("bulk", max_word_size);
 
-    const extent word{input.size() - rest.size(), static_cast<std::size_t>(*length)};
-    const std::size_t taken = word.size + line_end.size();
-    if (word.start + taken > max_command_size) {
+    const std::size_t start = position_ + bulk.size;
+    const std::size_t end = start + static_cast<std::size_t>(bulk.length);
+    const std::size_t next = end + line_end.size();
+    if (next > max_command_size) {
       throw protocol_error(fmt::format("too big request; at most {} bytes are allowed", max_command_size));
     }
-    if (rest.size() < taken) return false;
-    if (!rest.substr(word.size).starts_with(line_end)) throw protocol_error("expected CRLF after a bulk string");
-    extents_.push_back(word);
-    rest.remove_prefix(taken);
+    if (next > input.size()) return false;
+    if (input[end] != '\r' || input[end + 1] != '\n') throw protocol_error("expected CRLF after a bulk string");
+    extents_.emplace_back(start, end - start);
+    position_ = next;
   }
+  return true;
 }
 
 bool command_reader::read_inline(std::string_view input) {
@@ -129,16 +147,17 @@ bool command_reader::read_inline(std::string_view input) {
   }
   if (position_ == input.size()) return false;
 
-  unquoted_.clear();
+  std::string text;
   for (std::string_view line = input.substr(0, position_++); !line.empty();) {
     if (at_word_end(line)) {
       line.remove_prefix(1);
     } else {
-      const std::size_t start = unquoted_.size();
-      take_word(line, unquoted_);
-      extents_.push_back({start, unquoted_.size() - start});
+      const std::size_t start = text.size();
+      take_word(line, text);
+      extents_.emplace_back(start, text.size() - start);
     }
   }
+  if (!extents_.empty()) unquoted_.push_front(std::move(text));
   return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <forward_list>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -37,8 +38,11 @@ class command_reader {
   /// Throws: `protocol_error`. A length that is over its limit is refused at its header.
   std::size_t read(std::string_view input);
 
-  /// The command that was read, which is empty for a blank line. It lasts as long as `input`, until the next `read`.
+  /// The command that was read, which is empty for a blank line. The list lasts until the next `read`.
   [[nodiscard]] words command() const noexcept { return words_; }
+
+  /// The words of all commands so far stay valid until this is called, or until their input moves.
+  void release() noexcept { unquoted_.clear(); }
 
  private:
   struct extent {
@@ -53,7 +57,7 @@ class command_reader {
   std::size_t announced_ = 0;
   std::vector<extent> extents_;
   std::vector<std::string_view> words_;
-  std::string unquoted_;  ///< Holds the words of an inline command.
+  std::forward_list<std::string> unquoted_;  ///< The words of inline commands, the latest first.
 };
 
 }  // namespace kv

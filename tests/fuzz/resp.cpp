@@ -28,6 +28,7 @@ transcript read_in_pieces(std::string_view input, std::size_t piece_size) {
         if (size == 0) break;
         seen.commands.emplace_back(reader.command().begin(), reader.command().end());
         unread.erase(0, size);
+        if (size % 2 == 0) reader.release();
       }
     }
   } catch (const kv::protocol_error& failure) {

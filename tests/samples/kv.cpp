@@ -85,7 +85,7 @@ class command_source {
     words command = well_formed();
     if (command[0] == "TTL") return time_to_live(command[1]);
     if (dice_.one_in(25) && command.size() > 1) command.pop_back();
-    if (dice_.one_in(25)) command.push_back("extra");
+    if (dice_.one_in(25)) command.emplace_back("extra");
     for (char& letter : command[0]) {
       if (dice_.one_in(3)) letter = static_cast<char>(std::tolower(letter));
     }

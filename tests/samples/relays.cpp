@@ -109,7 +109,7 @@ gyre::task<std::size_t> send_until_stalled(gyre::tcp_stream& sink, std::size_t m
 
 gyre::task<> trickle(gyre::tcp_stream& from, gyre::tcp_stream& to, std::chrono::milliseconds time) {
   for (const auto end = gyre::loop_clock::now() + time; gyre::loop_clock::now() < end;) {
-    co_await from.write_all("x");
+    co_await from.write_some("x");  // Unlike `write_all`, it can be cancelled without spoiling the stream.
     const std::string received = co_await read_up_to(to, 1);
     REQUIRE(received == "x");
     co_await gyre::sleep_for(50ms);
