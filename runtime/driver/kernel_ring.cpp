@@ -67,6 +67,16 @@ io_uring_sqe& kernel_ring::next_sqe() noexcept {
   return *sqe;
 }
 
+// The kernel raises its flag after it has queued the work, and lowers it only when it runs some. If this thread ran the
+// work in between, the flag stays up, and the loop would neither sleep nor end. So a flag that yields nothing is
+// lowered here, and entering once more covers any work that it did stand for.
+void kernel_ring::submit_and_collect() noexcept {
+  enter(IORING_ENTER_GETEVENTS, 0, nullptr);
+  if (has_completions() || (IO_URING_READ_ONCE(*ring_.sq.kflags) & IORING_SQ_TASKRUN) == 0) return;
+  __atomic_fetch_and(ring_.sq.kflags, ~IORING_SQ_TASKRUN, __ATOMIC_SEQ_CST);  // The kernel changes it atomically too.
+  enter(IORING_ENTER_GETEVENTS, 0, nullptr);
+}
+
 void kernel_ring::submit_and_wait(nanoseconds timeout) noexcept {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(timeout);
   const __kernel_timespec limit{.tv_sec = seconds.count(), .tv_nsec = (timeout - seconds).count()};

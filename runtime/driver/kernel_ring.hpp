@@ -29,7 +29,7 @@ class kernel_ring {
   [[nodiscard]] bool has_completions() const noexcept { return io_uring_cq_ready(&ring_) != 0; }
 
   void submit() noexcept { enter(0, 0, nullptr); }
-  void submit_and_collect() noexcept { enter(IORING_ENTER_GETEVENTS, 0, nullptr); }
+  void submit_and_collect() noexcept;
   void submit_and_wait(nanoseconds timeout) noexcept;
 
   /// Passes each CQE that is there now to `handle`, and returns how many there were.

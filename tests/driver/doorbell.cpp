@@ -1,9 +1,11 @@
 // Who wakes a loop, and when.
 
+#include "driver/kernel_ring.hpp"
 #include "support/support.hpp"
 
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -131,6 +133,24 @@ TEST_CASE("an idle process makes no wake-ups") {
   std::this_thread::sleep_for(300ms);
   CHECK(before > 0);
   CHECK(context_switches() == before);
+}
+
+TEST_CASE("a flag for work that the kernel has already run does not keep a loop awake") {
+  io_uring_params layout{};
+  const auto probe = static_cast<int>(syscall(SYS_io_uring_setup, 1, &layout));
+  if (probe < 0) return skip("io_uring is not allowed");
+  close(probe);
+
+  gyre::detail::kernel_ring ring(8, false);
+  const std::size_t size = layout.sq_off.flags + sizeof(unsigned);
+  void* const shared = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, ring.fd(), IORING_OFF_SQ_RING);
+  REQUIRE(shared != MAP_FAILED);
+  static_cast<unsigned*>(shared)[layout.sq_off.flags / sizeof(unsigned)] |= IORING_SQ_TASKRUN;
+  munmap(shared, size);
+
+  CHECK(ring.needs_entering());
+  ring.submit_and_collect();
+  CHECK_FALSE(ring.needs_entering());
 }
 
 TEST_CASE("loops are woken on a kernel that needs a ring to send a message") {
