@@ -3,6 +3,7 @@
 #include <gyre/core/errors.hpp>
 #include <gyre/core/log.hpp>
 #include "core/immortal.hpp"
+#include "driver/kernel_ring.hpp"
 
 #include <liburing.h>
 #include <pthread.h>
@@ -34,7 +35,7 @@ class courier_ring {
     pthread_atfork([] { immortal<courier_ring>().mutex_.lock(); }, [] { immortal<courier_ring>().mutex_.unlock(); },
                    [] {
                      auto& self = immortal<courier_ring>();
-                     if (std::exchange(self.open_, false)) io_uring_queue_exit(&self.ring_);
+                     if (std::exchange(self.open_, false)) close_ring(self.ring_);
                      self.mutex_.unlock();
                    });
   }
@@ -43,7 +44,7 @@ class courier_ring {
   int send(int target) noexcept {
     const std::lock_guard lock(mutex_);
     if (!open_) {
-      if (const int failure = io_uring_queue_init(2, &ring_, 0); failure < 0) return -failure;
+      if (const int failure = open_ring(2, ring_); failure < 0) return -failure;
       open_ = true;
     }
     io_uring_prep_msg_ring(io_uring_get_sqe(&ring_), target, 0, 0, 0);
@@ -53,7 +54,7 @@ class courier_ring {
     while (io_uring_peek_cqe(&ring_, &cqe) != 0) {
       const int result = io_uring_submit_and_wait(&ring_, 1);
       if (result < 0 && result != -EINTR) {
-        io_uring_queue_exit(&ring_);
+        close_ring(ring_);
         open_ = false;
         return -result;
       }

@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <bit>
 #include <cerrno>
 #include <cstring>
@@ -35,7 +36,20 @@ const char* cure_for(int failure) {
   }
 }
 
+std::atomic<unsigned> rings_closed{0};
+
 }  // namespace
+
+int open_ring(unsigned entries, io_uring& ring, io_uring_params parameters) noexcept {
+  const int result = io_uring_queue_init_params(entries, &ring, &parameters);
+  static_cast<void>(rings_closed.load(std::memory_order_acquire));
+  return result;
+}
+
+void close_ring(io_uring& ring) noexcept {
+  rings_closed.fetch_add(1, std::memory_order_release);
+  io_uring_queue_exit(&ring);
+}
 
 kernel_ring::kernel_ring(unsigned entries, bool hosted) {
   // Deferred task work runs only when this thread enters the ring, so it would not wake a host's own poll.
@@ -47,12 +61,12 @@ kernel_ring::kernel_ring(unsigned entries, bool hosted) {
     io_uring_params parameters{};
     parameters.flags = flags;
     parameters.cq_entries = entries * completions_per_entry;
-    result = io_uring_queue_init_params(entries, &ring_, &parameters);
+    result = open_ring(entries, ring_, parameters);
   }
   // A sandbox may allow the one call and not the other.
   if (result == 0 && syscall(SYS_io_uring_enter, fd(), 0, 0, 0, nullptr, 0) < 0) {
     result = -errno;
-    io_uring_queue_exit(&ring_);
+    close_ring(ring_);
   }
   if (result < 0) throw_errno(-result, "cannot create an io_uring", cure_for(-result));
 

@@ -6,13 +6,18 @@
 
 namespace gyre::detail {
 
+/// liburing's `io_uring_queue_init_params` and `io_uring_queue_exit`. It maps and unmaps a ring where TSan cannot see,
+/// so these also order a ring before the next at its address, which would otherwise seem to race with it.
+int open_ring(unsigned entries, io_uring& ring, io_uring_params parameters = {}) noexcept;
+void close_ring(io_uring& ring) noexcept;
+
 /// An io_uring instance, for the thread that made it.
 class kernel_ring {
  public:
   /// Throws: `std::system_error` that names the cause and the cure.
   kernel_ring(unsigned entries, bool hosted);
   kernel_ring(kernel_ring&&) = delete;
-  ~kernel_ring() { io_uring_queue_exit(&ring_); }
+  ~kernel_ring() { close_ring(ring_); }
 
   [[nodiscard]] int fd() const noexcept { return ring_.ring_fd; }
 

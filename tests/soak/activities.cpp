@@ -50,7 +50,9 @@ gyre::task<> race_timers(stage& on, dice& chance) {
     const auto any = co_await gyre::first_success(std::move(first), std::move(second));
     expect(std::get<0>(any) || std::get<1>(any), "a race has a winner");
   } else {
-    co_await gyre::as_result(gyre::with_timeout(limit, gyre::first_success(std::move(first), std::move(second))));
+    const auto any =
+        co_await gyre::as_result(gyre::with_timeout(limit, gyre::first_success(std::move(first), std::move(second))));
+    expect(any || any.error() == std::errc::timed_out, "a race has a winner, unless it times out");
   }
   expect(home.in_event_loop(), "a task goes on where it was");
 }
