@@ -114,13 +114,14 @@ TEST_CASE("what one thread hands to a loop starts in that order, whichever call 
 TEST_CASE("work does not run inside the call that submits it") {
   gyre::event_loop loop(each_driver());
   std::vector<int> order;
+  gyre::future<> last;
   loop.submit([&] {
         loop.execute([&] { order.push_back(2); });
-        gyre::spawn(append(order, 3));
+        last = gyre::spawn(append(order, 3));
         order.push_back(1);
       })
       .get();
-  settle(loop);
+  last.get();
   CHECK(order == std::vector{1, 2, 3});
 }
 
