@@ -19,6 +19,11 @@ threads_dep = dependency('threads')
 dl_dep = compiler.find_library('dl', required: false)  # Part of libc from glibc 2.34 on.
 openssl_dep = dependency('openssl', version: '>= 3', required: get_option('tls'))
 
+# Newer versions have `fmt::format` in <fmt/core.h> only on request. With older ones, that header compiles far faster.
+if fmt_dep.version().version_compare('>= 12')
+  add_project_arguments('-DFMT_DEPRECATED_HEAVY_CORE', language: 'cpp')
+endif
+
 subdir('runtime')
 subdir('packaging')
 
