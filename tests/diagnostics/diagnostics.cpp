@@ -238,6 +238,7 @@ TEST_CASE("a trace is JSON with a track for each loop, a slice for each resumpti
   CHECK(occurrences(json, R"("name":"wander")") == 11);
   CHECK(occurrences(json, R"("ph":"s")") == 11);
   CHECK(occurrences(json, R"("ph":"f")") == 11);
+  if (!have_program("python3")) return;
   const auto tracks = feed(json, R"(python3 -c 'import json, sys
 print(sorted(ascii(e["args"]["name"]) for e in json.load(sys.stdin.buffer)["traceEvents"] if e["ph"] == "M")[:2])')");
   INFO(tracks.output);

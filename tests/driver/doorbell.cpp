@@ -166,7 +166,7 @@ TEST_CASE("loops are woken on a kernel that needs a ring to send a message") {
 }
 
 TEST_CASE("no wake-up is lost in a million hand-offs") {
-  const int rounds = sanitized ? 25'000 : 250'000;
+  const int rounds = rounds_for_machine(sanitized ? 25'000 : 250'000);
   for (const std::chrono::nanoseconds spin : {0us, 3us}) {
     gyre::event_loop target({.spin = spin});
     gyre::event_loop sender({.stall_threshold = 0s});

@@ -291,7 +291,8 @@ TEST_CASE("stragglers are named after five seconds, and waited for") {
 TEST_CASE("whatever races with a shutdown is refused, runs once or is cancelled") {
   const auto options = each_driver();
   dice random(1);
-  for (int round = 0; round < 1000; ++round) {
+  const int rounds = rounds_for_machine(1000);
+  for (int round = 0; round < rounds; ++round) {
     std::array<flood, 3> floods;
     gyre::event_loop loop(options);
     std::vector<std::thread> threads;

@@ -1,6 +1,7 @@
 #include "support/support.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <mutex>
@@ -24,6 +25,10 @@ gyre::loop_options choose_driver(bool with_blocking_queue) {
 
 gyre::loop_options each_driver() { return choose_driver(true); }
 gyre::loop_options each_io_driver() { return choose_driver(false); }
+
+int rounds_for_machine(int usual) noexcept {
+  return std::getenv("GYRE_TEST_EMULATED") != nullptr ? usual / 50 : usual;  // NOLINT(concurrency-mt-unsafe): only read
+}
 
 bool eventually(const gyre::detail::unique_function<bool()>& condition) {
   const auto deadline = std::chrono::steady_clock::now() + 30s;
