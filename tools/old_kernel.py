@@ -109,7 +109,9 @@ def boot(kernel, initrd):
     """Shows the console, and gives the verdicts."""
     command = ["timeout", str(SECONDS_FOR_ALL), "qemu-system-x86_64", "-accel", "tcg", "-smp", "2", "-m", "2G"]
     command += ["-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot"]
-    command += ["-kernel", kernel, "-initrd", initrd, "-append", "console=ttyS0 loglevel=2 panic=-1 mitigations=off"]
+    # On a busy host, the kernel's checks of its timers fail, and it does not boot.
+    parameters = "console=ttyS0 loglevel=2 panic=-1 mitigations=off no_timer_check tsc=reliable"
+    command += ["-kernel", kernel, "-initrd", initrd, "-append", parameters]
     verdicts = []
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, errors="replace") as machine:
         for line in machine.stdout:

@@ -7,7 +7,7 @@
 #include "io/descriptor.hpp"
 #include "io/signal_relay.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/eventfd.h>
 
 #include <cerrno>

@@ -83,7 +83,8 @@ void failing_calls::fail(int error, long times, long after) noexcept {
 }
 
 void failing_calls::answer(int listener) noexcept {
-  while (listener >= 0) {
+  if (listener < 0) return;
+  while (true) {
     seccomp_notif call{};
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) != 0) continue;
     seccomp_notif_resp reply{.id = call.id, .val = 0, .error = 0, .flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE};

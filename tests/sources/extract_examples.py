@@ -11,7 +11,7 @@ import re
 
 PRELUDE = """\
 #include <gyre/gyre.hpp>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <array>
 #include <functional>
 #include <map>

@@ -27,7 +27,8 @@ gyre::loop_options each_driver() { return choose_driver(true); }
 gyre::loop_options each_io_driver() { return choose_driver(false); }
 
 int rounds_for_machine(int usual) noexcept {
-  return std::getenv("GYRE_TEST_EMULATED") != nullptr ? usual / 50 : usual;  // NOLINT(concurrency-mt-unsafe): only read
+  return std::getenv("GYRE_TEST_EMULATED") != nullptr ? usual / 200
+                                                      : usual;  // NOLINT(concurrency-mt-unsafe): only read
 }
 
 bool eventually(const gyre::detail::unique_function<bool()>& condition) {

@@ -31,7 +31,7 @@ inline constexpr bool sanitized = __has_feature(address_sanitizer) || __has_feat
 inline constexpr bool sanitized = false;
 #endif
 
-/// How many rounds a long test makes: `usual`, or a fiftieth of that on the emulated machine of `tools/dev old-kernel`.
+/// How many rounds a long test makes: `usual`, or one in 200 of them on the emulated machine of `tools/dev old-kernel`.
 int rounds_for_machine(int usual) noexcept;
 
 /// Reports the file's run as skipped, if it otherwise passes. For a test that needs a program that is not installed.

@@ -52,8 +52,10 @@ class authority {
     ASN1_INTEGER_set(X509_get_serialNumber(made.get()), ++serial);
     X509_gmtime_adj(X509_getm_notBefore(made.get()), valid.from * 86'400);
     X509_gmtime_adj(X509_getm_notAfter(made.get()), valid.until * 86'400);
-    X509_NAME_add_entry_by_txt(X509_get_subject_name(made.get()), "CN", MBSTRING_UTF8,
-                               reinterpret_cast<const unsigned char*>(subject), -1, -1, 0);
+    X509_NAME* name = X509_NAME_new();
+    X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_UTF8, reinterpret_cast<const unsigned char*>(subject), -1, -1, 0);
+    X509_set_subject_name(made.get(), name);
+    X509_NAME_free(name);
     X509_set_pubkey(made.get(), &key);
     return made;
   }

@@ -38,7 +38,11 @@ class write_buffer {
   /// The same for formatted text.
   template <class... Args>
   void print(fmt::format_string<Args...> format, Args&&... args) {
+#if FMT_VERSION >= 100000  // Newer versions deprecate the conversion, and fmt 9 has nothing else.
+    append_formatted(format.get(), fmt::make_format_args(args...));
+#else
     append_formatted(format, fmt::make_format_args(args...));
+#endif
   }
 
   /// How many bytes have yet to be written to the stream.
