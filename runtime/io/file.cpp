@@ -7,7 +7,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -16,6 +15,10 @@
 
 namespace gyre {
 namespace {
+
+// From <linux/openat2.h>, which clashes with a liburing that was built without it and has its own `open_how`.
+constexpr std::uint64_t resolve_no_magiclinks = 0x02;
+constexpr std::uint64_t resolve_beneath = 0x08;
 
 using detail::descriptor;
 using detail::request;
@@ -88,7 +91,7 @@ int open_confined(const char* directory, const char* name) {
   if (root.get() < 0) return -errno;
   open_how how{.flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
                .mode = 0,
-               .resolve = RESOLVE_BENEATH | RESOLVE_NO_MAGICLINKS};
+               .resolve = resolve_beneath | resolve_no_magiclinks};
   // After a rename anywhere on the system the kernel cannot vouch for a `..`, and asks for another try.
   for (int tries_left = 100;; --tries_left) {
     const long fd = syscall(SYS_openat2, root.get(), name, &how, sizeof how);

@@ -19,7 +19,7 @@
 namespace testing {
 namespace {
 
-thread_local failing_heap* own_heap = nullptr;
+thread_local const failing_heap* own_heap = nullptr;
 
 void* try_allocate(std::size_t size,
                    std::align_val_t alignment = std::align_val_t{alignof(std::max_align_t)}) noexcept {
@@ -111,7 +111,7 @@ bool failing_heap::allows_allocation() noexcept {
     return true;
   }
   own_heap->failed_ = true;
-  own_heap->before_failing_();
+  if (own_heap->before_failing_) own_heap->before_failing_();
   return false;
 }
 

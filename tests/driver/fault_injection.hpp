@@ -41,7 +41,7 @@ class failing_calls {
 /// `before_failing` is called inside each that fails.
 class failing_heap {
  public:
-  explicit failing_heap(std::size_t allowed, std::function<void()> before_failing = [] {}) noexcept;
+  explicit failing_heap(std::size_t allowed, std::function<void()> before_failing = nullptr) noexcept;
   failing_heap(failing_heap&&) = delete;
   ~failing_heap();
 
@@ -51,9 +51,9 @@ class failing_heap {
   static bool allows_allocation() noexcept;
 
  private:
-  std::size_t allowed_;
+  mutable std::size_t allowed_;
   std::function<void()> before_failing_;
-  bool failed_ = false;
+  mutable bool failed_ = false;
 };
 
 }  // namespace testing

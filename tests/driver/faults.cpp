@@ -43,6 +43,8 @@ gyre::task<> exercise(std::size_t connections = 4, int rounds = 4) {
   while (pairs.size() < connections) pairs.push_back(co_await testing::tcp_pair());
   std::vector<gyre::task<>> talks;
   std::vector<decltype(pairs[0].second.readable())> silences;
+  talks.reserve(connections);
+  silences.reserve(connections);
   for (connection& pair : pairs) talks.push_back(converse(pair, rounds));
   co_await gyre::when_all(std::move(talks));
   for (connection& pair : pairs) silences.push_back(pair.second.readable());
@@ -342,7 +344,7 @@ TEST_CASE("whichever allocation fails while submitting, the call throws and its 
         bool failed = false;
         std::optional<gyre::event_loop> loop;
         try {
-          failing_heap heap(allowed);
+          const failing_heap heap(allowed);
           loop.emplace(gyre::loop_options{.max_pending_tasks = limit});
           submit(*loop, runs, testing::tracked(live));
           accepted = 1;
@@ -352,7 +354,7 @@ TEST_CASE("whichever allocation fails while submitting, the call throws and its 
           if (loop) testing::settle(*loop);  // The failure has used up no place in the queue.
         }
         {
-          failing_heap heap(0);
+          const failing_heap heap(0);
           loop.reset();
         }
         CHECK(runs == accepted);
@@ -375,7 +377,7 @@ TEST_CASE("an inbox that cannot grow refuses work, and keeps the order of what i
   testing::loop_blocker blocker(loop);
   for (int round = 0; round < 20; ++round) {  // Long enough for the sender to get a lane.
     try {
-      failing_heap heap(0);
+      const failing_heap heap(0);
       while (!heap.has_failed()) send();
     } catch (const std::bad_alloc&) {
       ++refused;
@@ -394,7 +396,7 @@ TEST_CASE("messages that cannot be refused get through without any memory") {
   testing::settle(loop);
   int received = 0;
   {
-    failing_heap heap(0);
+    const failing_heap heap(0);
     const auto receive = [](void* address) { ++**static_cast<int**>(address); };
     for (int each = 0; each < 2000; ++each) loop.next_executor().notify(receive, &received);
   }
@@ -421,7 +423,7 @@ TEST_CASE("a loop that shuts down while a sender is half way through does not fa
     std::this_thread::sleep_for(20ms);  // Into the spin that comes between its two looks at the lane.
   };
   try {
-    failing_heap heap(0, hold_up);
+    const failing_heap heap(0, hold_up);
     while (true) loop.execute([] {});
   } catch (const std::bad_alloc&) {
     stopper.join();
@@ -440,7 +442,7 @@ TEST_CASE("whichever allocation fails inside a task, it gets bad_alloc and nothi
     const bool failed = testing::in_task([&]() -> gyre::task<bool> {
       const testing::tracked held(live);
       runs = 0;
-      failing_heap heap(allowed);
+      const failing_heap heap(allowed);
       try {
         co_await gyre::spawn(count(runs, held));
         co_await gyre::with_timeout(1h, gyre::when_all(count(runs, held), count(runs, held)));
