@@ -32,6 +32,7 @@ layers = {
     'driver/epoll_set.cpp',
     'driver/io_driver.cpp',
     'driver/kernel_ring.cpp',
+    'driver/room_polls.cpp',
     'driver/pooled_requests.cpp',
     'driver/system_calls.cpp',
     'driver/uring_driver.cpp',

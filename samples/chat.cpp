@@ -7,6 +7,7 @@
 
 #include <gyre/gyre.hpp>
 
+#include <chrono>
 #include <memory>
 #include <string>
 #include <vector>
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t max_line_size = 4096;
 constexpr std::size_t inbox_size = 64;
 constexpr std::size_t outbox_size = 2048;
+constexpr std::chrono::seconds time_to_hear_the_rest{3};
 
 /// Whole lines that came in one read. All members share one copy.
 using text = std::shared_ptr<const std::string>;
@@ -55,7 +57,7 @@ gyre::task<> speak(gyre::tcp_stream& peer, std::shared_ptr<member> self, room in
     [[maybe_unused]] const auto sent = co_await gyre::as_result(inbox.emplace(self, lines));
   }
   self->outbox.close();
-  co_await self->dropped.wait();  // `hear` still sends what is in the outbox.
+  co_await gyre::sleep_for(time_to_hear_the_rest);  // `hear` still sends what is in the outbox, and then ends this.
 }
 
 gyre::task<> hear(gyre::tcp_stream& peer, member& self) {

@@ -7,6 +7,9 @@
 
 #include <gyre/gyre.hpp>
 
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+
 #include <chrono>
 #include <stdexcept>
 #include <string>
@@ -20,28 +23,49 @@ struct settings {
   std::chrono::seconds idle_limit = 5min;
 };
 
+/// The two connections of one client.
+struct tunnel {
+  gyre::tcp_stream client;
+  gyre::tcp_stream server;
+  gyre::idle_deadline idle;
+
+  [[nodiscard]] bool holds_bytes() const { return client.unsent_size() + server.unsent_size() != 0; }
+};
+
 /// A proxy cannot see where a request ends, so in a shutdown it takes a second of silence for the end.
-gyre::task<> wait_for_lull_in_shutdown(const gyre::idle_deadline& idle) {
+gyre::task<> wait_for_lull_in_shutdown(const tunnel& ends) {
   co_await gyre::wait_for_shutdown();
-  for (gyre::loop_clock::time_point seen; seen != idle.deadline();) {
-    seen = idle.deadline();
+  for (gyre::loop_clock::time_point seen; seen != ends.idle.deadline() || ends.holds_bytes();) {
+    seen = ends.idle.deadline();
     co_await gyre::sleep_for(1s);
   }
 }
 
-gyre::task<> relay(gyre::tcp_stream client, const settings& given) {
-  gyre::tcp_stream server = co_await gyre::with_timeout(10s, gyre::tcp_stream::connect(given.target));
-
+/// False if a transfer was broken off.
+gyre::task<bool> pump(tunnel& ends) {
   // Both directions push back the one deadline, so a long download does not trip it. Each reads again only when it has
   // written, which passes backpressure on, and passes its end on as a half-close.
-  gyre::idle_deadline idle(given.idle_limit);
-  auto both_ways = gyre::with_deadline(idle, gyre::copy_both_ways(client, server, {.activity = &idle}));
-  const auto ended = co_await gyre::as_result(gyre::when_any(std::move(both_ways), wait_for_lull_in_shutdown(idle)));
+  auto both_ways = gyre::copy_both_ways(ends.client, ends.server, {.activity = &ends.idle});
+  const auto ended = co_await gyre::as_result(
+      gyre::when_any(gyre::with_deadline(ends.idle, std::move(both_ways)), wait_for_lull_in_shutdown(ends)));
+  co_return ended || (ended.error() == std::errc::timed_out && !ends.holds_bytes());
+}
 
-  // A reset is passed on as a reset, so that nobody takes a broken transfer for a whole one.
-  if (ended || ended.error() == std::errc::timed_out) co_return;
-  client.abort();
-  server.abort();
+gyre::task<> relay(gyre::tcp_stream client, const settings& given) {
+  gyre::tcp_stream server = co_await gyre::with_timeout(10s, gyre::tcp_stream::connect(given.target));
+  tunnel ends{std::move(client), std::move(server), gyre::idle_deadline(given.idle_limit)};
+  // The kernel would otherwise take megabytes at a time, and a slow reader would look idle in between.
+  for (auto* end : {&ends.client, &ends.server}) end->set_option(IPPROTO_TCP, TCP_NOTSENT_LOWAT, 128 * 1024);
+
+  bool whole = false;
+  try {
+    whole = co_await pump(ends);
+  } catch (const gyre::cancelled&) {  // NOLINT(bugprone-empty-catch): the drain ran out of time
+  }
+  // Whatever broke a transfer is passed on as a reset, so that nobody takes it for a whole one.
+  if (whole) co_return;
+  ends.client.abort();
+  ends.server.abort();
 }
 
 }  // namespace

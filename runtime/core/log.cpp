@@ -2,6 +2,7 @@
 
 #include <gyre/core/errors.hpp>
 #include "core/immortal.hpp"
+#include "core/sigpipe.hpp"
 
 #include <fmt/format.h>
 
@@ -30,7 +31,8 @@ std::string explain(const std::exception_ptr& error) {
 }
 
 void write_to_standard_error(std::string_view message) noexcept {
-  std::fprintf(stderr, "gyre: %.*s\n", static_cast<int>(message.size()), message.data());
+  const detail::sigpipe_blocker blocked;
+  if (std::fprintf(stderr, "gyre: %.*s\n", static_cast<int>(message.size()), message.data()) < 0) blocked.discard();
 }
 
 }  // namespace

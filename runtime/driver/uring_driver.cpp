@@ -6,6 +6,9 @@
 #include "driver/doorbell.hpp"
 #include "driver/io_driver.hpp"
 #include "driver/kernel_ring.hpp"
+#include "driver/room_polls.hpp"
+
+#include <poll.h>
 
 #include <bit>
 #include <thread>
@@ -27,10 +30,14 @@ class uring_driver final : public io_driver {
     io_uring_sqe& sqe = ring_.next_sqe();
     request.prepare(sqe);
     io_uring_sqe_set_data(&sqe, &request);
+    room_polls_.track_if_needed(request, sqe);
     in_flight_.add();
   }
 
-  void cancel(operation& request) noexcept override { io_uring_prep_cancel(&ring_.next_sqe(), &request, 0); }
+  void cancel(operation& request) noexcept override {
+    room_polls_.note_cancel(request);
+    io_uring_prep_cancel(&ring_.next_sqe(), &request, 0);
+  }
 
   bool has_events() noexcept override { return more_to_collect_ || ring_.has_completions() || ring_.needs_entering(); }
 
@@ -64,11 +71,19 @@ class uring_driver final : public io_driver {
   static constexpr unsigned full_harvest = 16;
   static constexpr unsigned max_polls_without_entering = 16;
 
+  void complete(operation& request, int result, std::uint32_t flags) noexcept {
+    if (const int watcher = request.linked() ? room_polls_.on_completion(request, result) : -1; watcher >= 0) {
+      io_uring_sqe& sqe = ring_.next_sqe();
+      io_uring_prep_poll_add(&sqe, watcher, POLLIN);
+      return io_uring_sqe_set_data(&sqe, &request);
+    }
+    in_flight_.subtract();
+    request.complete(result, flags);
+  }
+
   bool reap() noexcept {
     const unsigned count = ring_.reap([this](std::uintptr_t user_data, int result, std::uint32_t flags) {
-      if (user_data == 0) return;
-      in_flight_.subtract();
-      std::bit_cast<operation*>(user_data)->complete(result, flags);
+      if (user_data != 0) complete(*std::bit_cast<operation*>(user_data), result, flags);
     });
     more_to_collect_ = count >= full_harvest;
     return count != 0;
@@ -76,6 +91,7 @@ class uring_driver final : public io_driver {
 
   kernel_ring ring_;
   doorbell doorbell_;
+  room_polls room_polls_;
   const std::thread::id owner_ = std::this_thread::get_id();
   counter& in_flight_;
   unsigned polls_since_entering_ = 0;

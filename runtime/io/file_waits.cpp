@@ -3,6 +3,7 @@
 
 #include <gyre/io/file_waits.hpp>
 
+#include "core/sigpipe.hpp"
 #include "io/descriptor.hpp"
 
 #include <liburing.h>
@@ -13,7 +14,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <climits>
-#include <csignal>
 
 namespace gyre::detail {
 namespace {
@@ -23,21 +23,9 @@ constexpr int calls_per_turn = 16;
 
 // A write that the reader's leaving cuts short raises the signal too, and gives a count.
 int write_without_sigpipe(int fd, std::span<const std::byte> bytes) noexcept {
-  sigset_t only_sigpipe;
-  sigemptyset(&only_sigpipe);
-  sigaddset(&only_sigpipe, SIGPIPE);
-  sigset_t before;
-  pthread_sigmask(SIG_BLOCK, &only_sigpipe, &before);
-  sigset_t pending;
-  const bool someone_elses =
-      sigismember(&before, SIGPIPE) == 1 && sigpending(&pending) == 0 && sigismember(&pending, SIGPIPE) == 1;
-
+  const sigpipe_blocker blocked;
   const int result = as_completion(write(fd, bytes.data(), bytes.size()));
-  if (!someone_elses && result != -EAGAIN && std::cmp_less(result, bytes.size())) {
-    const timespec at_once{};
-    sigtimedwait(&only_sigpipe, nullptr, &at_once);
-  }
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (result != -EAGAIN && std::cmp_less(result, bytes.size())) blocked.discard();
   return result;
 }
 

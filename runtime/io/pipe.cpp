@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -88,7 +89,7 @@ pipe_stream pipe_stream::adopt(int fd) {
 
 task<> pipe_stream::shutdown_write() {
   co_await yield();
-  close();
+  if (::shutdown(native_handle(), SHUT_WR) != 0 && errno == ENOTSOCK) close();
 }
 
 pipe_ends make_pipe() {

@@ -61,8 +61,8 @@ class process::child {
   child(child&&) = delete;
 
   ~child() {
+    signal(SIGKILL);  // First, because a group can be reached only while its leader has not been reaped.
     if (try_reap()) return;
-    signal(SIGKILL);
     try {
       detail::call_detached([id = made_.id] { reap_blocking(id); });
     } catch (const std::system_error&) {

@@ -6,8 +6,10 @@
 #include "loop/options.hpp"
 
 #include <liburing.h>
+#include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -67,6 +69,12 @@ void tcp_stream::abort() noexcept {
   const linger at_once{.l_onoff = 1, .l_linger = 0};
   setsockopt(native_handle(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
   close();
+}
+
+std::size_t tcp_stream::unsent_size() const {
+  int size = 0;
+  if (ioctl(native_handle(), SIOCOUTQNSD, &size) != 0) detail::throw_errno(errno, "unsent size of a socket");
+  return static_cast<std::size_t>(size);
 }
 
 void tcp_stream::set_no_delay(bool on) { set_option(IPPROTO_TCP, TCP_NODELAY, on ? 1 : 0); }

@@ -118,7 +118,7 @@ class connection {
   gyre::task<> refuse(int status) {
     const response reply = refusal(status);
     writer_.append(head_of(reply, "close"));
-    writer_.append(reply.body);
+    if (!parser_.is_head_request()) writer_.append(reply.body);
     co_await hang_up();
   }
 

@@ -55,6 +55,10 @@ std::size_t request_parser::feed(std::string_view bytes) noexcept {
   if (outcome != HPE_OK) refuse(400);
   if (!progress_.in_body) progress_.head_size += bytes.size();
   if (progress_.head_size == max_head || name_.size() + value_.size() > max_head) refuse(431);
+  // The framing of a chunked body may be eight times the body, as it is for chunks of one byte, and a head's worth
+  // more.
+  progress_.size += bytes.size();
+  if (progress_.size > 2 * max_head + 8 * request_.body.size()) refuse(413);
   return bytes.size();
 }
 
@@ -74,6 +78,10 @@ int request_parser::end_header() {
   if (progress_.in_body) {
     progress_.head_size += name_.size() + value_.size();  // A trailer.
     if (progress_.head_size >= max_head) outcome = refuse(431);
+    if (same_word(name_, "connection")) outcome = refuse(400);
+  } else if (same_word(name_, "transfer-encoding")) {
+    if (parser_.http_minor == 0 || value_.empty()) outcome = refuse(400);
+    if (!same_word(value_, "chunked")) outcome = refuse(501);
   } else if (same_word(name_, "host")) {
     ++progress_.hosts;
   } else if (same_word(name_, "expect")) {

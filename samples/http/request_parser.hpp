@@ -32,8 +32,13 @@ class request_parser {
   void next() noexcept;
 
   [[nodiscard]] request& current() noexcept { return request_; }
-  [[nodiscard]] bool started() const noexcept { return progress_.started; }
+  /// One blank line before a request is tolerated. More start its clock, or they could hold the connection for ever.
+  [[nodiscard]] bool started() const noexcept { return progress_.started || progress_.head_size > 2; }
   [[nodiscard]] bool complete() const noexcept { return progress_.complete; }
+
+  [[nodiscard]] bool is_head_request() const noexcept {
+    return !request_.target.empty() && parser_.method == HTTP_HEAD;
+  }
 
   /// True once for each client that waits for `100 Continue` before it sends its body.
   bool take_expectation() noexcept;
@@ -51,6 +56,7 @@ class request_parser {
 
   struct progress {
     std::size_t head_size = 0;
+    std::size_t size = 0;
     int hosts = 0;
     bool started = false;
     bool in_body = false;

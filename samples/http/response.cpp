@@ -19,6 +19,7 @@ std::string_view phrase(int status) {
     case 413: return "Content Too Large";
     case 417: return "Expectation Failed";
     case 431: return "Request Header Fields Too Large";
+    case 501: return "Not Implemented";
     case 505: return "HTTP Version Not Supported";
     default: return "Internal Server Error";
   }

@@ -198,3 +198,41 @@ TEST_CASE("writing to a peer that has gone is an error, not SIGPIPE") {
     CHECK_FALSE(outcome);
   });
 }
+
+TEST_CASE("waiting to write to a peer that has half-closed and does not read lets the loop sleep") {
+  const std::string large(std::size_t{1} << 20, 'x');
+  in_task([&]() -> gyre::task<> {
+    auto ends = co_await tcp_pair();
+    co_await ends.second.shutdown_write();
+    std::size_t written = 0;
+    while (const auto more = co_await gyre::as_result(gyre::with_timeout(20ms, ends.first.write_some(large)))) {
+      written += *more;
+    }
+    CHECK(ends.first.unsent_size() != 0);
+
+    for (int time = 0; time < 3; ++time) {
+      const auto sleeps = gyre::this_loop().stats().sleeps;
+      const auto more = co_await gyre::as_result(gyre::with_timeout(50ms, ends.first.write_some(large)));
+      written += more.value_or(0);
+      CHECK((more || gyre::this_loop().stats().sleeps > sleeps));
+    }
+    while (send(ends.first.native_handle(), "x", 1, MSG_DONTWAIT) == 1) ++written;
+    const bool waited = co_await throws<gyre::timed_out>(gyre::with_timeout(20ms, ends.first.writable()));
+    CHECK(waited);
+    co_await gyre::with_timeout(20s, gyre::when_all(ends.first.writable(), read_up_to(ends.second, written)));
+  });
+}
+
+TEST_CASE("half-closing an adopted socket leaves it open for reading") {
+  in_task([]() -> gyre::task<> {
+    auto ends = co_await tcp_pair();
+    auto adopted = gyre::pipe_stream::adopt(dup(ends.first.native_handle()));
+    co_await adopted.shutdown_write();
+    const std::string request = co_await read_up_to(ends.second, 1);
+    CHECK(request.empty());
+    co_await ends.second.write_all("!");
+    std::array<char, 1> reply{};
+    const std::size_t size = co_await adopted.read_some(reply);
+    CHECK(size == 1);
+  });
+}

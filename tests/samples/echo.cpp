@@ -77,6 +77,9 @@ TEST_CASE("on SIGTERM gyre-echo drains and exits 0, and its port can be bound at
   gyre::run(round_trip(peers[0], "while draining"));
   SUBCASE("the client leaves") { peers.clear(); }
   SUBCASE("a second signal cuts the drain short") { server.signal(SIGINT); }
+  SUBCASE("an idle client does not hold up the exit") {
+    CHECK(gyre::run(gyre::with_timeout(4s, read_up_to(peers[0], 1))).empty());
+  }
   const auto ending = server.finish();
   CHECK(ending.status == 0);
   CHECK(ending.output.empty());

@@ -224,6 +224,14 @@ TEST_CASE("gyre-proxy's idle deadline closes a silent connection, and spares a o
   CHECK(far.proxy.stop() == "");
 }
 
+TEST_CASE("gyre-proxy ends a stalled transfer with a reset, not with what looks like its end") {
+  proxied_listener far("1");
+  tunnel download = far.open();
+  gyre::run(send_until_stalled(download.server, 1024 * mebibyte));
+  CHECK(gyre::run(gyre::as_result(rest_of(download.server))).error() == std::errc::connection_reset);
+  CHECK(gyre::run(gyre::as_result(rest_of(download.client))).error() == std::errc::connection_reset);
+}
+
 TEST_CASE("on SIGTERM gyre-proxy closes an idle connection, and lets a transfer finish") {
   proxied_listener far;
   tunnel download = far.open();

@@ -550,3 +550,20 @@ TEST_CASE_FIXTURE(setting, "the server talks to openssl s_client, and resumes it
   }
   CHECK(contains(std::get<1>(visit(" -tls1_1 -cipher DEFAULT:@SECLEVEL=0")).message, "unsupported protocol"));
 }
+
+TEST_CASE("a buffered flush over TLS does not succeed until its bytes have left") {
+  const setting given;
+  const std::string sent = noise(50'000);
+  in_task([&]() -> task<> {
+    two_ends ends = co_await given.connect(4096);
+    gyre::buffered_writer writer(ends.client);
+    writer.append(sent);
+    const auto stuck = co_await gyre::as_result(gyre::with_timeout(20ms, writer.flush()));
+    CHECK(stuck.error() == std::errc::timed_out);
+
+    gyre::buffered_reader reader(ends.server);
+    const auto both =
+        co_await gyre::with_timeout(20s, gyre::when_all(writer.flush(), reader.read_exactly(sent.size())));
+    CHECK((std::get<1>(both) == sent));
+  });
+}

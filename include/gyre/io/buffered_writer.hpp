@@ -36,10 +36,16 @@ class buffered_writer : detail::write_buffer {
     return follow(goal::accept, payload, detail::encode_length(format, payload.size()), format.prefix_size);
   }
 
-  /// Writes until the buffer is empty.
+  /// Writes until the buffer is empty, and then flushes the stream if it has a `flush`.
   ///
   /// Cancellation: safe. What has not been written stays buffered.
-  auto flush() noexcept { return follow(goal::flush); }
+  auto flush() {
+    if constexpr (detail::holds_bytes_back<Stream>) {
+      return flush_through();
+    } else {
+      return follow(goal::flush);
+    }
+  }
 
   /// Writes until the buffer holds less than `buffer_size`, which is usually at once.
   ///
@@ -65,6 +71,11 @@ class buffered_writer : detail::write_buffer {
   [[nodiscard]] std::string to_string() const { return detail::name_of_stream(*sink_); }
 
  private:
+  task<> flush_through() {
+    co_await follow(goal::flush);
+    co_await sink_->flush();
+  }
+
   template <class... Args>
   auto follow(Args... args) noexcept {
     return detail::transfer_wait<detail::write_plan<Stream>>(std::in_place, *sink_, static_cast<write_buffer&>(*this),

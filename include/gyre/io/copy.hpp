@@ -31,13 +31,15 @@ task<std::uint64_t> copy(Source& from, Sink& to, copy_options options = {}) {
     if (options.activity != nullptr) options.activity->touch();
     if (reader.buffered().empty()) {
       const std::size_t count = co_await reader.fill();
-      if (count == 0) co_return total;
+      if (count == 0) break;
       total += count;
     } else {
       const std::size_t count = co_await to.write_some(reader.buffered());
       reader.consume(count);
     }
   }
+  if constexpr (detail::holds_bytes_back<Sink>) co_await to.flush();
+  co_return total;
 }
 
 namespace detail {

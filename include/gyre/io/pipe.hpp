@@ -18,7 +18,7 @@ class pipe_stream : public detail::sequential_file {
   /// Throws: `std::system_error`. It is then still the caller's.
   [[nodiscard]] static pipe_stream adopt(int fd);
 
-  /// Closes this end, which is how a pipe's reader learns of the end.
+  /// Closes this end, which is how a pipe's reader learns of the end. An adopted socket stays open for reading.
   ///
   /// Cancellation: checked on entry.
   task<> shutdown_write();

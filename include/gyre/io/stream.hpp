@@ -12,6 +12,10 @@
 namespace gyre {
 namespace detail {
 
+/// A stream, such as TLS, that may count bytes as written before they have left.
+template <class S>
+concept holds_bytes_back = requires(S& sink) { sink.flush(); };
+
 template <class A, class T>
 concept awaits_to = awaitable<A> && std::same_as<awaited<A>, T>;
 

@@ -100,6 +100,9 @@ class tcp_stream : public detail::stream_socket {
   /// Closes with a reset: what has not been sent is dropped, and the peer gets `connection_reset`.
   void abort() noexcept;
 
+  /// How many of the bytes that were written the kernel has yet to send.
+  [[nodiscard]] std::size_t unsent_size() const;
+
   void set_no_delay(bool on);
 
   /// Finds a peer that has vanished while the connection is idle. `std::nullopt` turns it off.
