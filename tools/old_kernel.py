@@ -108,6 +108,7 @@ def pack(build, tests, folder):
 def boot(kernel, initrd):
     """Shows the console, and gives the verdicts."""
     command = ["timeout", str(SECONDS_FOR_ALL), "qemu-system-x86_64", "-accel", "tcg", "-smp", "2", "-m", "2G"]
+    command += ["-cpu", "Nehalem"]  # Newer toolchains build for x86-64-v2, which qemu's default lacks.
     command += ["-nodefaults", "-nic", "none", "-display", "none", "-serial", "stdio", "-no-reboot"]
     # On a busy host, the kernel's checks of its timers fail, and it does not boot.
     parameters = "console=ttyS0 loglevel=2 panic=-1 mitigations=off no_timer_check tsc=reliable"
