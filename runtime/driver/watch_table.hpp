@@ -13,12 +13,13 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory_resource>
 
 namespace gyre::detail {
 
 class watch_table {
  public:
-  explicit watch_table(epoll_set& kernel) noexcept : kernel_(kernel) {}
+  explicit watch_table(epoll_set& kernel) : kernel_(kernel) {}
 
   /// Parks a request that is known to find nothing to read, without a system call. False if it has to be tried.
   bool park_if_drained(operation& request, const io_uring_sqe& sqe) noexcept;
@@ -50,7 +51,10 @@ class watch_table {
   void narrow(int fd, watch& entry, std::uint32_t events) noexcept;
 
   epoll_set& kernel_;
-  std::deque<watch> by_number_;
+
+  // The table only grows. Its small blocks, strewn among those of connections, would keep the heap from shrinking.
+  std::pmr::monotonic_buffer_resource memory_{std::size_t{512} * 1024};
+  std::pmr::deque<watch> by_number_{&memory_};
 };
 
 }  // namespace gyre::detail
