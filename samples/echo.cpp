@@ -32,7 +32,7 @@ gyre::task<> echo_burst(gyre::tcp_stream& peer) {
 }
 
 gyre::task<> echo(gyre::tcp_stream peer) {
-  std::array<std::byte, 96> buffer;  // Small, so that an idle connection costs little.
+  std::array<std::byte, 72> buffer;  // Small, so that an idle connection costs little.
   while (const auto size = co_await peer.read_some(buffer)) {
     note_traffic();
     co_await peer.write_all(std::span(buffer).first(size));

@@ -38,7 +38,7 @@ std::uint32_t events_awaited_by(operation& request) noexcept {
 
 watch_table::watch* watch_table::find(int fd) noexcept {
   const auto number = static_cast<std::size_t>(fd);
-  return number < by_number_.size() ? &by_number_[number] : nullptr;
+  return number < by_number_.size() && by_number_[number] != 0 ? &watches_[by_number_[number] - 1] : nullptr;
 }
 
 bool watch_table::park_if_drained(operation& request, const io_uring_sqe& sqe) noexcept {
@@ -50,7 +50,12 @@ bool watch_table::park_if_drained(operation& request, const io_uring_sqe& sqe) n
 
 int watch_table::park(operation& request, const io_uring_sqe& sqe) noexcept {
   try {
-    while (find(sqe.fd) == nullptr) by_number_.emplace_back();
+    if (find(sqe.fd) == nullptr) {
+      const auto number = static_cast<std::size_t>(sqe.fd);
+      if (number >= by_number_.size()) by_number_.resize(number + 1);
+      watches_.emplace_back();
+      by_number_[number] = static_cast<std::uint32_t>(watches_.size());
+    }
   } catch (const std::bad_alloc&) {
     return ENOMEM;
   }

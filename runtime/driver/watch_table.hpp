@@ -54,7 +54,8 @@ class watch_table {
 
   // The table only grows. Its small blocks, strewn among those of connections, would keep the heap from shrinking.
   std::pmr::monotonic_buffer_resource memory_{std::size_t{512} * 1024};
-  std::pmr::deque<watch> by_number_{&memory_};
+  std::pmr::deque<watch> watches_{&memory_};
+  std::pmr::deque<std::uint32_t> by_number_{&memory_};  ///< A place in `watches_`, from 1. Most are other loops'.
 };
 
 }  // namespace gyre::detail
