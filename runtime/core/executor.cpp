@@ -106,6 +106,9 @@ std::shared_ptr<executor> executor::acquire(executor_host& host, settings chosen
   made->bounded_ = chosen.max_pending != std::numeric_limits<std::size_t>::max();
   made->stopping_ = false;
   made->tasks_run_.set(0);
+  made->pushed_.set(0);
+  made->popped_.set(0);
+  made->pushed_before_news_ = 0;
   made->admission_->reset(*made, chosen.max_pending, chosen.wait_when_full);
   made->inbox_->reset(host);
   return made;
@@ -241,13 +244,13 @@ template <class Run>
 std::size_t executor::run_ready(std::size_t& quota, std::size_t most) noexcept {
   const std::size_t count = std::min(most, quota);
   quota -= count;
-  for (std::size_t left = count; left > 0; --left) {
-    popped_.add();
-    begin_work();
-    work& item = ready_.pop();
+  ready_.pop_each(count, [this, popped = popped_.get()](work& item) mutable {
+    popped_.set(++popped);
+    budget_ = ready_waits_per_run;
     const Run running(*this, &item);
     dispatch(item);
-  }
+  });
+  running_ = nullptr;
   return count;
 }
 

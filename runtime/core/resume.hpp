@@ -6,6 +6,7 @@
 
 namespace gyre::detail {
 
+// It leaves `running_` set, for whatever runs next to replace.
 inline void strand::go_on(executor& here) noexcept {
   if (wait_ != nullptr) {
     // The wait has ended, but the news may still be on its way, and cancellation has to beat a timeout.
@@ -18,7 +19,6 @@ inline void strand::go_on(executor& here) noexcept {
   while (top_ != nullptr) {
     top_->handle.resume();
     if (!here.go_on_) [[likely]] {
-      here.running_ = nullptr;
       return;
     }
     here.go_on_ = false;
@@ -28,6 +28,7 @@ inline void strand::go_on(executor& here) noexcept {
 
 inline void executor::dispatch(work& item) noexcept {
   if (item.run == &strand::resume) return static_cast<strand&>(item).go_on(*this);
+  running_ = nullptr;
   item.run(item);
 }
 

@@ -97,7 +97,10 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   [[nodiscard]] bool is_polling() const noexcept { return polling_; }
   [[nodiscard]] instant next_poll() const noexcept { return next_poll_; }
 
-  void note_timer_received() noexcept { ++timers_received_; }
+  void note_timer_received(instant sent_at) noexcept {
+    ++timers_received_;
+    last_timer_sent_at_ = sent_at;
+  }
   void close_driver() noexcept { driver_.reset(); }
 
   [[nodiscard]] timer_wheel& timers() noexcept { return timers_; }
@@ -143,8 +146,7 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   std::size_t batch_size_ = 1;
   counter turns_;
   std::uint64_t timers_received_ = 0;
-  std::uint64_t timers_awaited_ = 0;  ///< How many had been sent at `awaited_since_`; zero if all of those have come.
-  instant awaited_since_;
+  instant last_timer_sent_at_;  ///< Of those received.
   bool polling_ = false;
   instant next_poll_ = never;
   work_queue turn_end_calls_;

@@ -14,7 +14,8 @@ void scheduled_job::enrol(const timetable& times) {
     rule_ = times.rule;
     if (rule_ != repeat::once)
       period_ = checked_positive(rule_ == repeat::with_delay ? "delay" : "period", times.period);
-    deadline = after(engine::of(loop).now(), times.delay);
+    enrolled_at_ = engine::of(loop).now();
+    deadline = after(enrolled_at_, times.delay);
     if (this_thread.loop == &loop && loop.state() == loop_state::started) return arm(loop, *this, deadline);
     send_to(loop);
   } catch (...) {
@@ -40,7 +41,7 @@ scheduled_job* scheduled_job::owning(timer& entry) noexcept {
 
 void scheduled_job::arm_first(work& self) noexcept {
   auto& job = static_cast<scheduled_job&>(self);
-  engine::of(*job.origin()).note_timer_received();
+  engine::of(*job.origin()).note_timer_received(job.enrolled_at_);
   job.arm_at(job.deadline);
 }
 

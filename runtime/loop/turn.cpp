@@ -95,20 +95,11 @@ void engine::take_turn() noexcept {
   life_.follow(ran_tasks || ran_calls);
 }
 
-// A timer that is still in the inbox may be due before those on the wheel, so expiry waits for the ones sent so far.
+// A timer that is still in the inbox may be due before those on the wheel, though not before the last one was sent.
 void engine::expire_timers(instant now) noexcept {
-  const std::uint64_t sent = timers_sent_.load(std::memory_order_relaxed);
-  const auto have_come = [&](std::uint64_t count) {
-    return timers_received_ >= std::min(count, sent) || !tasks_->mailbox().has_messages();
-  };
-  if (have_come(sent)) {
-    timers_awaited_ = 0;
-    timers_.expire(now);
-  } else if (have_come(timers_awaited_)) {
-    if (timers_awaited_ != 0) timers_.expire(awaited_since_);
-    timers_awaited_ = sent;
-    awaited_since_ = now;
-  }
+  const bool more_to_come =
+      tasks_->mailbox().has_messages() && timers_received_ < timers_sent_.load(std::memory_order_relaxed);
+  timers_.expire(more_to_come ? std::min(now, last_timer_sent_at_) : now);
 }
 
 nanoseconds engine::time_for_tasks(nanoseconds time_for_io) const noexcept {

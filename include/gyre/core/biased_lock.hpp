@@ -20,12 +20,14 @@ class biased_lock {
    public:
     /// `here` is the caller's loop, or null on a plain thread.
     guard(biased_lock& lock, const executor* here) noexcept : lock_(lock), favoured_(lock.enter_as_favourite(here)) {
-      if (!favoured_) lock.lock_slowly(here);
+      if (!favoured_) [[unlikely]] {
+        lock.lock_slowly(here);
+      }
     }
     explicit guard(biased_lock& lock) noexcept : guard(lock, executor::current()) {}
     guard(guard&&) = delete;
     ~guard() {
-      if (favoured_) {
+      if (favoured_) [[likely]] {
         lock_.inside_.store(false, std::memory_order_release);
       } else {
         lock_.real_.unlock();
@@ -39,10 +41,14 @@ class biased_lock {
 
  private:
   bool enter_as_favourite(const void* here) noexcept {
-    if (favourite_.load(std::memory_order_relaxed) != here) return false;
+    if (favourite_.load(std::memory_order_relaxed) != here) [[unlikely]] {
+      return false;
+    }
     inside_.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);  // `fence_all_threads` does the rest.
-    if (favourite_.load(std::memory_order_relaxed) == here) return true;
+    if (favourite_.load(std::memory_order_relaxed) == here) [[likely]] {
+      return true;
+    }
     inside_.store(false, std::memory_order_release);
     return false;
   }

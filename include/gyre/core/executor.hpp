@@ -87,7 +87,7 @@ class executor {
   [[nodiscard]] inbox& mailbox() const noexcept { return *inbox_; }
   [[nodiscard]] std::weak_ptr<executor> weak_from_this() const noexcept { return self_; }
 
-  [[nodiscard]] std::uint64_t tasks_run() const noexcept { return tasks_run_.get(); }
+  [[nodiscard]] std::uint64_t tasks_run() const noexcept { return popped_.get() + tasks_run_.get(); }
   [[nodiscard]] std::uint64_t tasks_live() const noexcept { return resident_count_.get(); }
   [[nodiscard]] std::uint64_t tasks_ready() const noexcept {
     const std::uint64_t popped = popped_.get();
@@ -150,6 +150,7 @@ class executor {
 
   void begin_work() noexcept {
     tasks_run_.add();
+    running_ = nullptr;
     budget_ = ready_waits_per_run;
   }
   inline void dispatch(work& item) noexcept;
@@ -181,8 +182,8 @@ class executor {
   counter pushed_;
   counter popped_;
   std::uint64_t pushed_before_news_ = 0;  ///< So many were pushed before anything that is in the inbox now was sent.
-  counter tasks_run_;
-  std::size_t older_quota_ = 0;  ///< What is left of each of the round's three parts.
+  counter tasks_run_;                     ///< Other than from the ready queue.
+  std::size_t older_quota_ = 0;           ///< What is left of each of the round's three parts.
   std::size_t inbox_quota_ = 0;
   std::size_t ready_quota_ = 0;
   std::atomic<std::source_location> site_{std::source_location()};

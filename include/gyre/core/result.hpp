@@ -39,7 +39,7 @@ class [[nodiscard]] result {
   result(stored value) : value_(std::move(value)) {}
   result(std::error_code error) noexcept
     requires(!std::is_same_v<T, std::error_code>)
-      : error_(error) {}
+      : result(std::nullopt, error) {}
 
   /// A failure, also where `T` is itself an error code.
   static result failure(std::error_code error) noexcept { return result(std::nullopt, error); }
@@ -48,7 +48,9 @@ class [[nodiscard]] result {
   explicit operator bool() const noexcept { return has_value(); }
 
   /// The cause of the failure, or the empty code if there is a value.
-  [[nodiscard]] std::error_code error() const noexcept { return error_; }
+  [[nodiscard]] std::error_code error() const noexcept {
+    return category_ == nullptr ? std::error_code() : std::error_code(code_, *category_);
+  }
 
   /// Throws: `std::system_error` if there is no value. So do `*` and `->`.
   stored& value() & { return checked(*this); }
@@ -65,15 +67,18 @@ class [[nodiscard]] result {
   [[nodiscard]] stored value_or(stored other) && { return std::move(value_).value_or(std::move(other)); }
 
  private:
-  result(std::nullopt_t /*no value*/, std::error_code error) noexcept : error_(error) {}
+  result(std::nullopt_t /*no value*/, std::error_code error) noexcept
+      : code_(error.value()), category_(&error.category()) {}
 
   static auto& checked(auto& self) {
-    if (!self.value_) detail::throw_system_error(self.error_, "result has no value");
+    if (!self.value_) detail::throw_system_error(self.error(), "result has no value");
     return *self.value_;
   }
 
   std::optional<stored> value_;
-  std::error_code error_;
+  // Even an empty `std::error_code` costs a call into the standard library, which a success should not.
+  int code_ = 0;
+  const std::error_category* category_ = nullptr;
 };
 
 }  // namespace gyre

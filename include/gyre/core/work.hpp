@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 
 namespace gyre::detail {
 
@@ -34,6 +35,20 @@ class work_queue {
     first_ = item.queued_next;
     if (first_ == nullptr) end_ = &first_;
     return item;
+  }
+
+  /// Pops `count` items, and passes each to `visit`, which may push. It is faster than `pop` in a loop, because the
+  /// place in the queue stays in a register.
+  template <class Visitor>
+  void pop_each(std::size_t count, Visitor visit) noexcept {
+    for (work* item = first_; count > 0; --count) {
+      work* const following = item->queued_next;
+      if (count == 1) {
+        first_ = following;
+        if (following == nullptr) end_ = &first_;
+      }
+      visit(*std::exchange(item, following));
+    }
   }
 
  private:

@@ -17,7 +17,7 @@ namespace gyre::detail {
 class descriptor;
 
 /// One request, or several in a row. A derived class describes it in `prepare`.
-class io_wait : public basic_wait, protected operation {
+class io_wait : protected operation, public basic_wait {
  public:
   /// Throws: `std::logic_error` on a blocking-queue loop.
   bool start(waiter who);
@@ -66,10 +66,11 @@ class io_wait : public basic_wait, protected operation {
   void complete(int result, std::uint32_t flags) noexcept override;
 
  private:
-  int result_ = 0;
+  // In this order they fill the padding of the last base, which counts in the frame of every connection.
   bool in_flight_ = false;
   bool interrupted_ = false;
   bool cancel_requested_ = false;
+  int result_ = 0;
 };
 
 /// Which of a descriptor's two places an operation takes. Any number, on any loops, may take `neither`.

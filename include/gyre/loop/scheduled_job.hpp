@@ -64,6 +64,7 @@ class scheduled_job : public future_state, work, public timer, observer {
   void end() noexcept;
 
   strand* running_ = nullptr;
+  instant enrolled_at_;
   nanoseconds period_{};
   repeat rule_ = repeat::once;
 };

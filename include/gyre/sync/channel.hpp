@@ -51,20 +51,24 @@ class channel {
 
   /// Fails with `channel_errc::full` or `closed`, and then leaves `value` alone.
   result<> try_send(T&& value) const {
-    detail::wake_list woken;
-    const guard locked(state_->lock);
-    const channel_errc outcome = state_->put(value, woken);
-    return outcome == detail::succeeded ? result<>() : result<>::failure(outcome);
+    state& shared = *state_;
+    if (const guard locked(shared.lock); shared.has_plain_room()) [[likely]] {
+      shared.values.push(std::move(value));
+      return {};
+    }
+    return try_send_slowly(value);
   }
   result<> try_send(const T& value) const { return try_send(T(value)); }
 
   /// Fails with `channel_errc::empty`, or with `closed` once the channel is also drained.
   [[nodiscard]] result<T> try_receive() const {
-    std::optional<T> value;
-    detail::wake_list woken;
-    const guard locked(state_->lock);
-    const channel_errc outcome = state_->get(value, woken);
-    return value ? result<T>(std::move(*value)) : result<T>::failure(outcome);
+    state& shared = *state_;
+    if (const guard locked(shared.lock); shared.has_plain_value()) [[likely]] {
+      result<T> taken(std::move(shared.values.front()));
+      shared.values.pop();
+      return taken;
+    }
+    return try_receive_slowly();
   }
 
   /// `send` and `receive` for a plain thread, which they block. Throws: `would_deadlock` on a loop's thread.
@@ -92,6 +96,21 @@ class channel {
   [[nodiscard]] std::size_t capacity() const noexcept { return state_->capacity; }
 
  private:
+  [[gnu::noinline]] result<> try_send_slowly(T& value) const {
+    detail::wake_list woken;
+    const guard locked(state_->lock);
+    const channel_errc outcome = state_->put(value, woken);
+    return outcome == detail::succeeded ? result<>() : result<>::failure(outcome);
+  }
+
+  [[nodiscard, gnu::noinline]] result<T> try_receive_slowly() const {
+    std::optional<T> value;
+    detail::wake_list woken;
+    const guard locked(state_->lock);
+    const channel_errc outcome = state_->get(value, woken);
+    return value ? result<T>(std::move(*value)) : result<T>::failure(outcome);
+  }
+
   std::shared_ptr<state> state_;
 };
 

@@ -44,6 +44,12 @@ class channel_state : public guarded_state {
  public:
   explicit channel_state(std::size_t limit) noexcept : capacity(limit) {}
 
+  /// The common case, in which nobody has to be woken or to wait.
+  [[nodiscard]] bool has_plain_room() const noexcept {
+    return values.size() < capacity && !closed && receivers.empty() && senders.empty();
+  }
+  [[nodiscard]] bool has_plain_value() const noexcept { return !values.empty() && senders.empty(); }
+
   channel_errc put(T& value, wake_list& woken) {
     if (closed) return channel_errc::closed;
     if (!receivers.empty()) {

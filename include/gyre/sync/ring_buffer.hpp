@@ -27,8 +27,9 @@ class ring_buffer {
     if (size() == room_) [[unlikely]] {
       grow();
     }
-    std::construct_at(slot(pushed_), std::move(value));
-    ++pushed_;
+    const std::size_t number = pushed_;
+    std::construct_at(slot(number), std::move(value));
+    pushed_ = number + 1;
   }
 
   void pop() noexcept { std::destroy_at(slot(popped_++)); }

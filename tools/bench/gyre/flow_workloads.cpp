@@ -18,14 +18,21 @@ void check(bool holds) {
   if (!holds) throw std::logic_error("the workload computed the wrong result");
 }
 
+// As the peers' do, these wait only when they have to.
 gyre::task<> produce(numbers out, std::size_t count) {
-  for (std::uint64_t value = 0; value < count; ++value) co_await out.send(value);
+  for (std::uint64_t value = 0; value < count; ++value) {
+    if (!out.try_send(value)) co_await out.send(value);
+  }
 }
 
 gyre::task<> consume(numbers in, std::size_t count) {
   for (std::uint64_t expected = 0; expected < count; ++expected) {
-    const auto value = co_await in.receive();
-    check(value == expected);
+    if (const auto ready = in.try_receive()) {
+      check(*ready == expected);
+    } else {
+      const auto value = co_await in.receive();
+      check(value == expected);
+    }
   }
 }
 
