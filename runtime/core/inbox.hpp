@@ -67,6 +67,10 @@ class inbox {
 
   [[nodiscard]] bool has_messages() const noexcept { return shared_.size() != 0 || in_lanes() != 0; }
 
+  void anticipate() const noexcept {
+    for (const lane* each = lanes_; each != nullptr; each = each->next) each->queue.anticipate();
+  }
+
   /// Whether the shared queue has had a message since the last snapshot.
   [[nodiscard]] bool has_news() const noexcept { return shared_.has_more_than_snapshot(); }
 

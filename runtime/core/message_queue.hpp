@@ -64,6 +64,9 @@ class message_queue {
 
   [[nodiscard]] bool has_more_than_snapshot() const noexcept { return size() != in_snapshot_; }
 
+  /// While spinning: fetches the next message along with the count that announces it, rather than after that.
+  void anticipate() const noexcept { __builtin_prefetch(read_); }
+
   std::uint64_t take_snapshot() noexcept { return in_snapshot_ = size(); }
   void drop_snapshot() noexcept { in_snapshot_ = 0; }
 

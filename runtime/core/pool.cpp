@@ -13,6 +13,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <memory>
 #include <utility>
 
@@ -33,17 +34,24 @@ constexpr bool pooling = true;
 #endif
 
 constexpr std::size_t kibibyte = 1024;
-constexpr std::size_t depot_limit = 2 * kibibyte * kibibyte;
+constexpr std::size_t depot_limit = 16 * kibibyte * kibibyte;
+constexpr std::size_t depot_limit_when_idle = 2 * kibibyte * kibibyte;
 
 using size_classes::class_count;
 using size_classes::size_of;
 
+constexpr std::size_t longest_batch = 64;
+constexpr std::size_t cache_line = 64;
+
 constexpr std::size_t batch_length(std::size_t size_class) {
-  return std::clamp<std::size_t>(16 * kibibyte / size_of(size_class), 2, 64);
+  return std::clamp<std::size_t>(16 * kibibyte / size_of(size_class), 2, longest_batch);
 }
 
+/// On a shelf, blocks form a list. In the depot a batch is a binary tree, with `next` and `other` as the branches: the
+/// core that takes it has to fetch every block from the one that freed it, and can fetch a whole level at once.
 struct block {
   block* next;
+  block* other;
   block* next_batch;
 };
 
@@ -51,9 +59,34 @@ void free_all(block* first) noexcept {
   while (first != nullptr) ::operator delete(std::exchange(first, first->next));
 }
 
+void turn_into_tree(block* first) noexcept {
+  std::array<block*, 2 * longest_batch + 1> blocks{};
+  std::size_t count = 0;
+  for (; first != nullptr; first = first->next) blocks[count++] = first;
+  for (std::size_t index = 0; index < count; ++index) {
+    blocks[index]->next = blocks[2 * index + 1];
+    blocks[index]->other = blocks[2 * index + 2];
+  }
+}
+
+void turn_into_list(block* root, std::size_t size_class) noexcept {
+  std::array<block*, 2 * longest_batch + 1> blocks{root};
+  const std::size_t fetched = std::min(size_of(size_class), 4 * cache_line);
+  for (std::size_t index = 0; index < batch_length(size_class); ++index) {
+    block& each = *blocks[index];
+    for (std::size_t offset = 0; offset < fetched + cache_line - 1; offset += cache_line) {
+      prefetch_for_writing(std::bit_cast<std::uintptr_t>(&each) + std::min(offset, fetched - 1));
+    }
+    blocks[2 * index + 1] = each.next;
+    blocks[2 * index + 2] = each.other;
+    each.next = blocks[index + 1];
+  }
+}
+
 class depot {
  public:
   void put(std::size_t size_class, block* batch) noexcept {
+    turn_into_tree(batch);
     {
       const spin_guard guard(lock_);
       if (bytes_ < depot_limit) {
@@ -62,17 +95,24 @@ class depot {
         batches_[size_class].store(batch, std::memory_order_relaxed);
         return;
       }
-      overflowed_ = true;
     }
+    turn_into_list(batch, size_class);
     free_all(batch);
   }
 
-  bool take_overflow_mark() noexcept {
+  bool holds_too_much_for_idling() noexcept {
     const spin_guard guard(lock_);
-    return std::exchange(overflowed_, false);
+    return bytes_ > depot_limit_when_idle;
   }
 
   block* take(std::size_t size_class) noexcept {
+    block* batch = take_tree(size_class);
+    if (batch != nullptr) turn_into_list(batch, size_class);
+    return batch;
+  }
+
+ private:
+  block* take_tree(std::size_t size_class) noexcept {
     if (batches_[size_class].load(std::memory_order_relaxed) == nullptr) return nullptr;
     const spin_guard guard(lock_);
     block* batch = batches_[size_class].load(std::memory_order_relaxed);
@@ -83,12 +123,10 @@ class depot {
     return batch;
   }
 
- private:
   static std::size_t batch_bytes(std::size_t size_class) { return size_of(size_class) * batch_length(size_class); }
 
   spin_lock lock_;
   std::size_t bytes_ = 0;
-  bool overflowed_ = false;
   std::array<std::atomic<block*>, class_count> batches_{};  // Atomic only for the look before the lock.
 };
 
@@ -139,7 +177,6 @@ void* pop(shelf& from) noexcept {
   block* taken = from.first;
   from.first = taken->next;
   ++from.room;
-  if (from.first != nullptr) prefetch_for_writing(from.first);  // It may have been freed on another core.
   return taken;
 }
 
@@ -174,7 +211,7 @@ void push(shelf& onto, void* memory) noexcept {
 }  // namespace
 
 void trim_pool_after_burst() noexcept {
-  if (!shared_depot.take_overflow_mark()) return;
+  if (!shared_depot.holds_too_much_for_idling()) return;
   for (std::size_t size_class = 0; size_class < class_count; ++size_class) {
     while (block* batch = shared_depot.take(size_class)) free_all(batch);
   }

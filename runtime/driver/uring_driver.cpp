@@ -42,18 +42,20 @@ class uring_driver final : public io_driver {
   bool has_events() noexcept override { return more_to_collect_ || ring_.has_completions() || ring_.needs_entering(); }
 
   bool poll() noexcept override {
-    const bool overdue = in_flight_.get() != 0 && ++polls_since_entering_ >= max_polls_without_entering;
+    if (in_flight_.get() != 0) ++polls_since_collecting_;
     const bool needed = more_to_collect_ || ring_.needs_entering();
-    if (needed || overdue) {
-      polls_since_entering_ = 0;
+    if (ring_.has_unsubmitted() && polls_since_collecting_ < max_polls_that_only_submit) {
+      ring_.submit();
+    } else if (needed || polls_since_collecting_ >= max_polls_without_collecting) {
       ring_.submit_and_collect();
+      return reap_collected() || needed;
     }
-    return reap() || needed;
+    return reap() != 0 || needed;
   }
 
   void wait(nanoseconds timeout) noexcept override {
     ring_.submit_and_wait(timeout);
-    reap();
+    reap_collected();
   }
 
   void ring() noexcept override {
@@ -69,7 +71,11 @@ class uring_driver final : public io_driver {
   // Newer kernels finish only about twenty requests each time they are entered, and do not flag the rest. So a full
   // harvest calls for another, and a busy loop looks now and then regardless.
   static constexpr unsigned full_harvest = 16;
-  static constexpr unsigned max_polls_without_entering = 16;
+  static constexpr unsigned max_polls_without_collecting = 16;
+
+  // Requests that end as they are submitted, as most sends do, get a few turns before those that waited are finished.
+  // A read then finds more bytes at once, which saves work all through the network stack.
+  static constexpr unsigned max_polls_that_only_submit = 4;
 
   void complete(operation& request, int result, std::uint32_t flags) noexcept {
     if (const int watcher = request.linked() ? room_polls_.on_completion(request, result) : -1; watcher >= 0) {
@@ -81,10 +87,15 @@ class uring_driver final : public io_driver {
     request.complete(result, flags);
   }
 
-  bool reap() noexcept {
-    const unsigned count = ring_.reap([this](std::uintptr_t user_data, int result, std::uint32_t flags) {
+  unsigned reap() noexcept {
+    return ring_.reap([this](std::uintptr_t user_data, int result, std::uint32_t flags) {
       if (user_data != 0) complete(*std::bit_cast<operation*>(user_data), result, flags);
     });
+  }
+
+  bool reap_collected() noexcept {
+    const unsigned count = reap();
+    polls_since_collecting_ = 0;
     more_to_collect_ = count >= full_harvest;
     return count != 0;
   }
@@ -94,7 +105,7 @@ class uring_driver final : public io_driver {
   room_polls room_polls_;
   const std::thread::id owner_ = std::this_thread::get_id();
   counter& in_flight_;
-  unsigned polls_since_entering_ = 0;
+  unsigned polls_since_collecting_ = 0;
   bool more_to_collect_ = false;
 };
 

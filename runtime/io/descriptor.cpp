@@ -43,6 +43,7 @@ int descriptor::enter(descriptor_wait& request, direction way, executor& loop) {
     place_is_taken = place != nullptr;
     if (!place_is_taken && (!on_a_loop() || loop_ == &loop)) {
       place = &request;
+      if (way == direction::writing) trickling_ = false;
       loop_ = &loop;
       return 0;
     }

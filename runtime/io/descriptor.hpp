@@ -50,6 +50,10 @@ class descriptor : public std::enable_shared_from_this<descriptor> {
   /// Keeps the file open until `leave(direction::neither)`. Closing does not interrupt such a use. False if closed.
   bool share() noexcept;
 
+  /// Whether the last read was small and nothing has been written since. For an operation that has entered.
+  [[nodiscard]] bool is_trickling() const noexcept { return trickling_; }
+  void set_trickling(bool small_read) noexcept { trickling_ = small_read; }
+
   /// Fails all later writes, because an unknown part of one has been sent.
   void tear_output() noexcept;
   [[nodiscard]] bool output_is_torn() noexcept;
@@ -69,6 +73,7 @@ class descriptor : public std::enable_shared_from_this<descriptor> {
   spin_lock lock_;  ///< Guards the rest, and the closing of `fd_`.
   bool closed_ = false;
   bool output_torn_ = false;
+  bool trickling_ = false;  ///< Belongs to the loop that has an operation in flight.
   std::uint32_t sharers_ = 0;
   executor* loop_ = nullptr;
   std::array<descriptor_wait*, 2> operations_{};  ///< By direction.

@@ -21,6 +21,14 @@ void prepare_send(io_uring_sqe& sqe, int fd, std::span<const std::byte> bytes) n
 
 void read_wait::prepare_on(int fd, io_uring_sqe& sqe) noexcept {
   io_uring_prep_recv(&sqe, fd, buffer_.data(), std::min(buffer_.size(), max_transfer), 0);
+  // Going by way of a poll lets more of a trickle gather, and the kernel acknowledges every read.
+  if (target()->is_trickling()) sqe.ioprio = IORING_RECVSEND_POLL_FIRST;
+}
+
+bool read_wait::advance(int result) noexcept {
+  constexpr std::size_t small_read = std::size_t{16} << 10;
+  target()->set_trickling(result > 0 && static_cast<std::size_t>(result) < std::min(buffer_.size(), small_read));
+  return false;
 }
 
 void basic_write_wait::prepare_on(int fd, io_uring_sqe& sqe) noexcept { prepare_send(sqe, fd, bytes_); }

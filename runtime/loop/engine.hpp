@@ -16,6 +16,7 @@
 #include "loop/timer_wheel.hpp"
 #include "loop/virtual_clock.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 #include <optional>
@@ -57,9 +58,8 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   [[nodiscard]] bool is_running() const noexcept;
   [[nodiscard]] loop_stats stats() noexcept;
 
-  /// Counts a timer that is about to travel through the inbox.
-  void note_timer_sent() noexcept { timers_sent_.fetch_add(1, std::memory_order_relaxed); }
-  void note_timer_refused() noexcept { timers_sent_.fetch_sub(1, std::memory_order_relaxed); }
+  /// Notes a timer that is travelling through the inbox, by the time at which it was scheduled.
+  void note_timer_sent(instant enrolled_at) noexcept { timer_sent_.store(enrolled_at, std::memory_order_relaxed); }
 
   // For the stall watchdog.
   [[nodiscard]] bool is_watched() const noexcept { return watched_; }
@@ -97,10 +97,7 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   [[nodiscard]] bool is_polling() const noexcept { return polling_; }
   [[nodiscard]] instant next_poll() const noexcept { return next_poll_; }
 
-  void note_timer_received(instant sent_at) noexcept {
-    ++timers_received_;
-    last_timer_sent_at_ = sent_at;
-  }
+  void note_timer_received(instant enrolled_at) noexcept { timer_received_ = std::max(timer_received_, enrolled_at); }
   void close_driver() noexcept { driver_.reset(); }
 
   [[nodiscard]] timer_wheel& timers() noexcept { return timers_; }
@@ -140,13 +137,12 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   pid_t thread_id_ = 0;
   counter stalls_;
 
-  alignas(128) std::atomic<std::uint64_t> timers_sent_{0};
+  alignas(128) std::atomic<instant> timer_sent_{instant()};
 
   alignas(128) instant real_time_;  ///< The latest reading of the steady clock.
   std::size_t batch_size_ = 1;
   counter turns_;
-  std::uint64_t timers_received_ = 0;
-  instant last_timer_sent_at_;  ///< Of those received.
+  instant timer_received_;
   bool polling_ = false;
   instant next_poll_ = never;
   work_queue turn_end_calls_;

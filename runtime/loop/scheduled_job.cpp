@@ -14,23 +14,14 @@ void scheduled_job::enrol(const timetable& times) {
     rule_ = times.rule;
     if (rule_ != repeat::once)
       period_ = checked_positive(rule_ == repeat::with_delay ? "delay" : "period", times.period);
-    enrolled_at_ = engine::of(loop).now();
-    deadline = after(enrolled_at_, times.delay);
+    const instant now = enrolled_at_ = engine::of(loop).now();
+    deadline = after(now, times.delay);
     if (this_thread.loop == &loop && loop.state() == loop_state::started) return arm(loop, *this, deadline);
-    send_to(loop);
+    // Even a job that is never due has to wake a loop that is shutting down, which cancels it.
+    loop.submit(*this, {.due = std::min(deadline, never - nanoseconds(1)), .counted = false}, this);
+    engine::of(loop).note_timer_sent(now);
   } catch (...) {
     release(2);
-    throw;
-  }
-}
-
-void scheduled_job::send_to(executor& loop) {
-  engine::of(loop).note_timer_sent();
-  try {
-    // Even a job that is never due has to wake a loop that is shutting down, which cancels it.
-    loop.submit(*this, {.due = std::min(deadline, never - nanoseconds(1)), .counted = false});
-  } catch (...) {
-    engine::of(loop).note_timer_refused();
     throw;
   }
 }

@@ -98,8 +98,8 @@ void engine::take_turn() noexcept {
 // A timer that is still in the inbox may be due before those on the wheel, though not before the last one was sent.
 void engine::expire_timers(instant now) noexcept {
   const bool more_to_come =
-      tasks_->mailbox().has_messages() && timers_received_ < timers_sent_.load(std::memory_order_relaxed);
-  timers_.expire(more_to_come ? std::min(now, last_timer_sent_at_) : now);
+      tasks_->mailbox().has_messages() && timer_received_ < timer_sent_.load(std::memory_order_relaxed);
+  timers_.expire(more_to_come ? std::min(now, timer_received_) : now);
 }
 
 nanoseconds engine::time_for_tasks(nanoseconds time_for_io) const noexcept {
@@ -138,7 +138,10 @@ bool engine::spin() noexcept {
   if (clock_ || length <= 0ns) return false;
   activity_.enter(activity::spinning, real_time_);
   const inbox& mail = tasks_->mailbox();
-  const bool found_work = spinning_.spin_until(length, [&] { return mail.has_messages() || driver_->has_events(); });
+  const bool found_work = spinning_.spin_until(length, [&] {
+    mail.anticipate();
+    return mail.has_messages() || driver_->has_events();
+  });
   real_time_ = real_now();
   activity_.enter(activity::busy, real_time_);
   return found_work;

@@ -32,7 +32,7 @@ inline constexpr std::size_t largest = size_of(class_count - 1);
 [[nodiscard]] void* allocate_in_class(std::size_t size_class);
 void deallocate_in_class(void* block, std::size_t size_class) noexcept;
 
-/// Gives memory back to the system if more has been freed since the last call than the pool keeps. It may take
+/// Gives memory back to the system if a burst has left much of it in the pool. It may take
 /// milliseconds, so it is for a moment when the process is idle.
 void trim_pool_after_burst() noexcept;
 

@@ -23,6 +23,7 @@ class [[nodiscard]] read_wait final : public descriptor_wait {
 
  private:
   void prepare_on(int fd, io_uring_sqe& sqe) noexcept override;
+  bool advance(int result) noexcept override;
   [[nodiscard]] std::string action() const override { return action_of("read from"); }
 
   std::span<std::byte> buffer_;

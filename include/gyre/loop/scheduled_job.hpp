@@ -56,7 +56,6 @@ class scheduled_job : public future_state, work, public timer, observer {
 
   void on_cancel() noexcept final;
   void on_ended() noexcept final;
-  void send_to(executor& loop);
   void arm_at(instant when) noexcept;
   void after_run() noexcept;
   void fail() noexcept;
