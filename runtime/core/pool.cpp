@@ -5,6 +5,7 @@
 
 #include <gyre/core/pool.hpp>
 
+#include <gyre/core/counter.hpp>
 #include <gyre/core/spin_lock.hpp>
 #include "core/prefetch.hpp"
 #include "core/thread_context.hpp"
@@ -86,24 +87,15 @@ void turn_into_list(block* root, std::size_t size_class) noexcept {
 class depot {
  public:
   void put(std::size_t size_class, block* batch) noexcept {
+    if (bytes_.get() >= depot_limit) return free_all(batch);
     turn_into_tree(batch);
-    {
-      const spin_guard guard(lock_);
-      if (bytes_ < depot_limit) {
-        bytes_ += batch_bytes(size_class);
-        batch->next_batch = batches_[size_class].load(std::memory_order_relaxed);
-        batches_[size_class].store(batch, std::memory_order_relaxed);
-        return;
-      }
-    }
-    turn_into_list(batch, size_class);
-    free_all(batch);
+    const spin_guard guard(lock_);
+    bytes_.add(batch_bytes(size_class));
+    batch->next_batch = batches_[size_class].load(std::memory_order_relaxed);
+    batches_[size_class].store(batch, std::memory_order_relaxed);
   }
 
-  bool holds_too_much_for_idling() noexcept {
-    const spin_guard guard(lock_);
-    return bytes_ > depot_limit_when_idle;
-  }
+  [[nodiscard]] bool holds_too_much_for_idling() const noexcept { return bytes_.get() > depot_limit_when_idle; }
 
   block* take(std::size_t size_class) noexcept {
     block* batch = take_tree(size_class);
@@ -117,7 +109,7 @@ class depot {
     const spin_guard guard(lock_);
     block* batch = batches_[size_class].load(std::memory_order_relaxed);
     if (batch != nullptr) {
-      bytes_ -= batch_bytes(size_class);
+      bytes_.subtract(batch_bytes(size_class));
       batches_[size_class].store(batch->next_batch, std::memory_order_relaxed);
     }
     return batch;
@@ -126,7 +118,7 @@ class depot {
   static std::size_t batch_bytes(std::size_t size_class) { return size_of(size_class) * batch_length(size_class); }
 
   spin_lock lock_;
-  std::size_t bytes_ = 0;
+  counter bytes_;                                           // Changed under the lock.
   std::array<std::atomic<block*>, class_count> batches_{};  // Atomic only for the look before the lock.
 };
 
