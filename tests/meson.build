@@ -37,13 +37,18 @@ foreach file : test_files + solitary_files
   )
 endforeach
 
-# These replace `operator new`, so they are a program of their own. So does clang's TSan, unless it is told not to.
-own_allocator = compiler.get_id() == 'clang' and get_option('b_sanitize') == 'thread'
+# These replace `operator new`, so they are a program of their own. So does clang's TSan, whose version gives way only
+# if it comes from a shared library.
+shared_sanitizer = []
+if compiler.get_id() == 'clang' and get_option('b_sanitize') == 'thread'
+  resources = run_command(compiler.cmd_array(), '-print-resource-dir', check: true).stdout().strip()
+  shared_sanitizer = ['-shared-libsan', '-Wl,-rpath,' + resources / 'lib/linux']
+endif
 fault_program = executable(
   'gyre-tests-faults',
   files('driver/fault_injection.cpp', 'driver/faults.cpp'),
   dependencies: test_support_dep,
-  link_args: own_allocator ? ['-fno-sanitize-link-c++-runtime'] : [],
+  link_args: shared_sanitizer,
 )
 test('driver/faults', fault_program, timeout: 300)
 

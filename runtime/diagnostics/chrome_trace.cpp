@@ -40,9 +40,7 @@ class json_writer {
         microseconds(to.start - origin_));
   }
 
-  [[nodiscard]] std::string finish() const {
-    return "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[" + events_ + "\n]}\n";
-  }
+  [[nodiscard]] std::string finish() const { return R"({"displayTimeUnit":"ns","traceEvents":[)" + events_ + "\n]}\n"; }
 
  private:
   static double microseconds(nanoseconds time) { return std::chrono::duration<double, std::micro>(time).count(); }

@@ -94,7 +94,7 @@ void engine::close() noexcept {
   if (!hosted_) close_driver();  // A host is still watching the descriptor.
   activity_.enter(activity::stopped, real_now());
   loop_registry::instance().remove(*this);
-  life_.terminate();
+  life_.end();
   if (clock_) clock_->leave(*tasks_);
 }
 

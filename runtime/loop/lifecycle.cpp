@@ -122,9 +122,13 @@ bool lifecycle::is_ending() const noexcept {
   return seen_ == loop_state::shutdown && !loop_.tasks().has_live_strands();
 }
 
+void lifecycle::end() noexcept {
+  terminate();
+  if (group_) group_->finish_draining();
+}
+
 void lifecycle::terminate() noexcept {
   loop_.tasks().advance(loop_state::terminated);
-  if (group_) group_->finish_draining();
   for_each_set([](loop_set& set) { set.end().arrive(); });
 }
 

@@ -52,13 +52,14 @@ class lifecycle : timer {
   /// and will not ring if its message is refused.
   [[nodiscard]] bool is_ending() const noexcept;
 
-  /// Enters `terminated`, and says so.
-  void terminate() noexcept;
+  /// Enters `terminated`, and says so. The rest of a draining group may have been waiting only for this loop.
+  void end() noexcept;
 
  private:
   static void time_is_up(timer& self) noexcept;
 
   void begin(loop_state next, std::unique_lock<std::mutex> lock) noexcept;
+  void terminate() noexcept;
   void log_stragglers() const;
   [[nodiscard]] bool waits_only_for_quiet() const noexcept;
 

@@ -27,6 +27,7 @@ void loop_set::drain(nanoseconds quiet_period, nanoseconds timeout) {
     }
     loop.life().begin_draining(quiet_period, timeout, shared_from_this());
   });
+  finish_draining();  // The last of them may be one that could not start.
 }
 
 void loop_set::shut_down() const noexcept {

@@ -8,14 +8,11 @@
 
 namespace gyre::detail {
 
-void scheduled_job::enrol(const timetable& times) {
+void scheduled_job::enrol(nanoseconds delay) {
   executor& loop = *origin();
   try {
-    rule_ = times.rule;
-    if (rule_ != repeat::once)
-      period_ = checked_positive(rule_ == repeat::with_delay ? "delay" : "period", times.period);
     const instant now = enrolled_at_ = engine::of(loop).now();
-    deadline = after(now, times.delay);
+    deadline = after(now, delay);
     if (this_thread.loop == &loop && loop.state() == loop_state::started) return arm(loop, *this, deadline);
     // Even a job that is never due has to wake a loop that is shutting down, which cancels it.
     loop.submit(*this, {.due = std::min(deadline, never - nanoseconds(1)), .counted = false}, this);
@@ -52,40 +49,9 @@ void scheduled_job::run_once(work& self) noexcept {
   if (job.cancel_requested()) return job.end_cancelled();
   job.origin()->announce(job.site());
   try {
-    job.running_ = job.begin_run();
-    if (job.running_ == nullptr) return job.after_run();
-    job.running_->observe(job, job.origin(), false);
+    job.perform();
   } catch (...) {
-    return job.fail();
-  }
-  job.running_->begin_here();
-}
-
-void scheduled_job::on_ended() noexcept {
-  strand& ended = *std::exchange(running_, nullptr);
-  try {
-    if (ended.was_cancelled()) {
-      end_cancelled();
-    } else {
-      end_run(ended);
-      after_run();
-    }
-  } catch (...) {
-    fail();
-  }
-  ended.release(2);
-}
-
-void scheduled_job::after_run() noexcept {
-  switch (rule_) {
-    case repeat::once: return end();
-    case repeat::at_rate: return arm_at(after(deadline, period_));
-    case repeat::with_delay: return arm_at(after(loop_clock::now(), period_));
-    case repeat::at_rate_skipping: {
-      const instant now = loop_clock::now();
-      const instant next = after(deadline, period_);
-      return arm_at(next >= now ? next : after(now - (now - deadline) % period_, period_));
-    }
+    job.fail();
   }
 }
 
@@ -104,12 +70,11 @@ void scheduled_job::receive_cancellation(void* address) noexcept {
 // A job that is neither armed nor running is in a queue, and looks at the request when it comes out.
 void scheduled_job::cancel_here() noexcept {
   if (disarm(*origin(), *this)) return end_cancelled();
-  if (running_ != nullptr) running_->cancel();
+  cancel_run();
 }
 
 void scheduled_job::fail() noexcept {
   set_current_exception();
-  if (rule_ != repeat::once) log_error_now("periodic task scheduled");
   end();
 }
 
@@ -121,6 +86,56 @@ void scheduled_job::end_cancelled() noexcept {
 void scheduled_job::end() noexcept {
   drop_callable();
   complete();
+}
+
+lasting_job::lasting_job(executor& loop, std::source_location site, const timetable& times)
+    : scheduled_job(loop, site), period_(times.period), rule_(times.rule) {
+  if (rule_ != repeat::once) checked_positive(rule_ == repeat::with_delay ? "delay" : "period", period_);
+}
+
+void lasting_job::perform() {
+  running_ = begin_run();
+  if (running_ == nullptr) return after_run();
+  running_->observe(*this, origin(), false);
+  running_->begin_here();
+}
+
+void lasting_job::on_ended() noexcept {
+  strand& ended = *std::exchange(running_, nullptr);
+  try {
+    if (ended.was_cancelled()) {
+      end_cancelled();
+    } else {
+      end_run(ended);
+      after_run();
+    }
+  } catch (...) {
+    fail();
+  }
+  ended.release(2);
+}
+
+void lasting_job::after_run() noexcept {
+  switch (rule_) {
+    case repeat::once: return end();
+    case repeat::at_rate: return arm_at(after(deadline, period_));
+    case repeat::with_delay: return arm_at(after(loop_clock::now(), period_));
+    case repeat::at_rate_skipping: {
+      const instant now = loop_clock::now();
+      const instant next = after(deadline, period_);
+      return arm_at(next >= now ? next : after(now - (now - deadline) % period_, period_));
+    }
+  }
+}
+
+void lasting_job::cancel_run() noexcept {
+  if (running_ != nullptr) running_->cancel();
+}
+
+void lasting_job::fail() noexcept {
+  set_current_exception();
+  if (rule_ != repeat::once) log_error_now("periodic task scheduled");
+  end();
 }
 
 }  // namespace gyre::detail

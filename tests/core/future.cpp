@@ -219,7 +219,7 @@ TEST_CASE("on_cancel hears of a timeout, and a value that comes all the same is 
 
 TEST_CASE("a stop token cancels a future") {
   gyre::event_loop loop;
-  std::stop_source source;
+  std::stop_source source;  // NOLINT(misc-const-correctness): request_stop is const only in libstdc++ 12
   auto work = loop.spawn(forever());
   const gyre::cancel_on_stop link(source.get_token(), work);
   CHECK_FALSE(work.wait_for(1ms));

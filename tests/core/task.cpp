@@ -109,7 +109,7 @@ TEST_CASE("a caller stays on its loop when its callee switches, and the callee's
   gyre::event_loop other;
   const auto other_thread = other.submit([] { return std::this_thread::get_id(); }).get();
   in_task([&]() -> gyre::task<> {
-    gyre::event_loop& home = gyre::this_loop();
+    const gyre::event_loop& home = gyre::this_loop();
     std::thread::id destroyed_on;
     const int was_there = co_await visit(other, destroyed_on, false);
     CHECK(was_there == 1);
@@ -137,7 +137,7 @@ TEST_CASE("a refused switch throws on the loop that the task was on") {
   gyre::event_loop gone;
   gone.shutdown().get();
   in_task([&]() -> gyre::task<> {
-    gyre::event_loop& home = gyre::this_loop();
+    const gyre::event_loop& home = gyre::this_loop();
     bool refused = false;
     try {
       co_await gyre::switch_to(gone);
@@ -151,7 +151,7 @@ TEST_CASE("a refused switch throws on the loop that the task was on") {
 
 TEST_CASE("after a third party's awaitable a task is back on its loop") {
   in_task([]() -> gyre::task<> {
-    gyre::event_loop& home = gyre::this_loop();
+    const gyre::event_loop& home = gyre::this_loop();
     std::thread worker;
     const int value = co_await from_another_thread(worker, 5);
     CHECK(value == 5);

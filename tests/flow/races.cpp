@@ -72,17 +72,17 @@ class tree {
   std::atomic<int> visited{0};
   std::atomic<int> orphans{0};
 
+  // NOLINTBEGIN(misc-no-recursion)
   gyre::task<int> node(std::uint64_t seed, int depth, std::atomic<int>& siblings) {
     return run_node(seed, depth, tracked(siblings), tracked(frames));
   }
 
  private:
-  // NOLINTBEGIN(misc-no-recursion)
   gyre::task<int> run_node(std::uint64_t seed, int depth, tracked /*in its parent*/, tracked /*in the tree*/) {
     ++visited;
     dice random(seed);
     if (random.one_in(3)) co_await gyre::switch_to(loops_[random.below(loops_.size())]);
-    gyre::event_loop& here = gyre::this_loop();
+    const gyre::event_loop& here = gyre::this_loop();
     std::atomic<int> children{0};
     std::exception_ptr failure;
     try {

@@ -44,9 +44,9 @@ struct test_server {
     return gyre::run(gyre::as_result(gyre::tcp_stream::connect(address))).error() == std::errc::connection_refused;
   }
 
-  gyre::serve_stats stats;
-  gyre::loop_group workers{2};
-  gyre::event_loop acceptor;
+  mutable gyre::serve_stats stats;
+  mutable gyre::loop_group workers{2};
+  mutable gyre::event_loop acceptor;
   gyre::endpoint address;
   gyre::future<> serving;
 };
@@ -103,7 +103,7 @@ TEST_CASE("cancelling serve cancels the handlers and waits for them") {
 }
 
 TEST_CASE("serve passes over a worker that has been shut down") {
-  test_server server;
+  const test_server server;
   server.workers[0].shutdown().get();
   for (int time = 0; time < 4; ++time) CHECK(server.connect_and_greet().is_open());
 }

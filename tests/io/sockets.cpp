@@ -312,6 +312,7 @@ TEST_CASE("a batch of datagrams arrives apart and in order, each at its receiver
     client.connect(server.local_endpoint());
     const std::string text = noise(1000);
     std::vector<gyre::outgoing_datagram> batch;
+    batch.reserve(101);
     for (std::size_t index = 0; index < 100; ++index)
       batch.push_back({std::span(text).subspan(index, index / 10 * 20)});
     batch.push_back({batch.back().bytes, other.local_endpoint()});

@@ -27,8 +27,8 @@ gyre::loop_options each_driver() { return choose_driver(true); }
 gyre::loop_options each_io_driver() { return choose_driver(false); }
 
 int rounds_for_machine(int usual) noexcept {
-  return std::getenv("GYRE_TEST_EMULATED") != nullptr ? usual / 200
-                                                      : usual;  // NOLINT(concurrency-mt-unsafe): only read
+  const bool emulated = std::getenv("GYRE_TEST_EMULATED") != nullptr;  // NOLINT(concurrency-mt-unsafe): only read
+  return emulated ? usual / 200 : usual;
 }
 
 bool eventually(const gyre::detail::unique_function<bool()>& condition) {

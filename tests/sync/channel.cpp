@@ -22,7 +22,7 @@ gyre::task<> send_range(gyre::channel<int> out, int first, int count) {
 }
 
 gyre::task<std::vector<int>> receive_all(gyre::channel<int> in) {
-  gyre::event_loop& home = gyre::this_loop();
+  const gyre::event_loop& home = gyre::this_loop();
   std::vector<int> received;
   while (const auto number = co_await in.receive()) received.push_back(home.in_event_loop() ? *number : -1);
   co_return received;

@@ -89,6 +89,7 @@ auto bind_all(F&& function, Args&&... args) {
       using bound =
           bound_call<callable,
                      stored_argument<callable, Index + (Index < first_shifted ? 0 : Leading), std::decay_t<Args>>...>;
+      // NOLINTNEXTLINE(modernize-avoid-c-arrays): a string literal is one
       return bound(std::in_place, std::forward<F>(function), std::forward<Args>(args)...);
     }(std::index_sequence_for<Args...>());
   }

@@ -51,7 +51,7 @@ auto stored_clean_up(CleanUp&& given) {
 
 template <class T, class CleanUp>
 task<T> run_then_clean_up(task<T> body, CleanUp clean_up, std::source_location site) {
-  std::optional<non_void<T>> value;
+  std::optional<non_void<T>> value;  // NOLINT(misc-const-correctness): it stays empty only for void
   std::exception_ptr failure;
   try {
     if constexpr (std::is_void_v<T>) {

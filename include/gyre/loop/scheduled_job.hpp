@@ -27,10 +27,10 @@ struct timetable {
 };
 
 /// A callable on the timer wheel. After `enrol` it belongs to its loop, which others ask to cancel it.
-class scheduled_job : public future_state, work, public timer, observer {
+class scheduled_job : public future_state, work, public timer {
  public:
   /// Takes the first deadline and hands the job to its loop. If that throws, the job is destroyed.
-  void enrol(const timetable& times);
+  void enrol(nanoseconds delay);
 
   /// Cancels the job on its loop.
   void cancel_here() noexcept;
@@ -42,11 +42,17 @@ class scheduled_job : public future_state, work, public timer, observer {
   scheduled_job(executor& loop, std::source_location site) noexcept
       : future_state(&loop, site), work(&arm_first), timer(&become_due) {}
 
-  /// Calls a plain callable and returns null, or makes the strand that will call an asynchronous one.
-  virtual strand* begin_run() = 0;
-  /// Takes the result of a strand from `begin_run` that was not cancelled.
-  virtual void end_run(strand& ended) = 0;
+  /// Makes one run, and sees to it that the job then ends or is armed again, unless it throws.
+  virtual void perform() = 0;
   virtual void drop_callable() noexcept = 0;
+  virtual void cancel_run() noexcept {}
+
+  /// Ends the job with the exception being handled.
+  virtual void fail() noexcept;
+
+  void arm_at(instant when) noexcept;
+  void end_cancelled() noexcept;
+  void end() noexcept;
 
  private:
   static void arm_first(work& self) noexcept;
@@ -55,26 +61,58 @@ class scheduled_job : public future_state, work, public timer, observer {
   static void receive_cancellation(void* address) noexcept;
 
   void on_cancel() noexcept final;
+
+  instant enrolled_at_;
+};
+
+/// A plain callable that runs once. There may be millions of these, so they are kept small.
+template <class F>
+class delayed_call final : public with_value<scheduled_job, outcome<F>> {
+ public:
+  template <class G>
+  delayed_call(executor& loop, std::source_location site, G&& function)
+      : with_value<scheduled_job, outcome<F>>(loop, site), function_(std::in_place, std::forward<G>(function)) {}
+
+ private:
+  void perform() override {
+    this->set_value_from(function_.value());
+    this->end();
+  }
+  void drop_callable() noexcept override { function_.reset(); }
+
+  std::optional<F> function_;
+};
+
+/// A job that repeats, or whose run is a task.
+class lasting_job : public scheduled_job, observer {
+ protected:
+  /// Throws: `std::invalid_argument` for a bad period.
+  lasting_job(executor& loop, std::source_location site, const timetable& times);
+
+  /// Calls a plain callable and returns null, or makes the strand that will call an asynchronous one.
+  virtual strand* begin_run() = 0;
+  /// Takes the result of a strand from `begin_run` that was not cancelled.
+  virtual void end_run(strand& ended) = 0;
+
+ private:
+  void perform() final;
+  void cancel_run() noexcept final;
+  void fail() noexcept final;
   void on_ended() noexcept final;
-  void arm_at(instant when) noexcept;
   void after_run() noexcept;
-  void fail() noexcept;
-  void end_cancelled() noexcept;
-  void end() noexcept;
 
   strand* running_ = nullptr;
-  instant enrolled_at_;
-  nanoseconds period_{};
-  repeat rule_ = repeat::once;
+  nanoseconds period_;
+  repeat rule_;
 };
 
 /// `T` is what the future gives: nothing, for a periodic job.
 template <class T, class F>
-class scheduled_call final : public with_value<scheduled_job, T> {
+class lasting_call final : public with_value<lasting_job, T> {
  public:
   template <class G>
-  scheduled_call(executor& loop, std::source_location site, G&& function)
-      : with_value<scheduled_job, T>(loop, site), function_(std::in_place, std::forward<G>(function)) {}
+  lasting_call(executor& loop, std::source_location site, const timetable& times, G&& function)
+      : with_value<lasting_job, T>(loop, site, times), function_(std::in_place, std::forward<G>(function)) {}
 
  private:
   strand* begin_run() override {
@@ -96,10 +134,21 @@ class scheduled_call final : public with_value<scheduled_job, T> {
 };
 
 template <class T, class F>
-future<T> schedule(executor& loop, const timetable& times, std::source_location site, F&& function) {
-  auto* job = new scheduled_call<T, std::decay_t<F>>(loop, site, std::forward<F>(function));
-  job->enrol(times);
+future<T> schedule_lasting(executor& loop, const timetable& times, std::source_location site, F&& function) {
+  auto* job = new lasting_call<T, std::decay_t<F>>(loop, site, times, std::forward<F>(function));
+  job->enrol(times.delay);
   return future<T>(job);
+}
+
+template <class F, class T = outcome<std::decay_t<F>>>
+future<T> schedule_once(executor& loop, nanoseconds delay, std::source_location site, F&& function) {
+  if constexpr (asynchronous<std::decay_t<F>>) {
+    return schedule_lasting<T>(loop, {delay}, site, std::forward<F>(function));
+  } else {
+    auto* job = new delayed_call<std::decay_t<F>>(loop, site, std::forward<F>(function));
+    job->enrol(delay);
+    return future<T>(job);
+  }
 }
 
 }  // namespace detail

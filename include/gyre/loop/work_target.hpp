@@ -97,7 +97,8 @@ class work_target {
   /// Scheduled work is cancelled when the loop begins to shut down. Cancelling frees the timer and the callable.
   template <class F>
   decltype(auto) schedule(any_duration delay, F&& function, call_site site = {}) {
-    return schedule_as<detail::outcome<std::decay_t<F>>>({delay.value()}, site, std::forward<F>(function));
+    return detail::guard_if_fragile<F>(
+        detail::schedule_once(next_executor(), delay.value(), site.value, std::forward<F>(function)));
   }
 
   /// Runs `function` after `initial`, and then each time `period` after the last deadline. Runs never overlap.
@@ -108,15 +109,14 @@ class work_target {
   decltype(auto) schedule_at_fixed_rate(any_duration initial, any_duration period, F&& function,
                                         missed_runs missed = missed_runs::make_up, call_site site = {}) {
     const auto rule = missed == missed_runs::skip ? detail::repeat::at_rate_skipping : detail::repeat::at_rate;
-    return schedule_as<void>({initial.value(), rule, period.value()}, site, std::forward<F>(function));
+    return repeat({initial.value(), rule, period.value()}, site, std::forward<F>(function));
   }
 
   /// The same, but each run is `delay` after the end of the one before.
   template <class F>
   decltype(auto) schedule_with_fixed_delay(any_duration initial, any_duration delay, F&& function,
                                            call_site site = {}) {
-    return schedule_as<void>({initial.value(), detail::repeat::with_delay, delay.value()}, site,
-                             std::forward<F>(function));
+    return repeat({initial.value(), detail::repeat::with_delay, delay.value()}, site, std::forward<F>(function));
   }
 
   /// Drains, and returns the `termination_future()`. Work is accepted until no task is live and none has come for
@@ -153,10 +153,10 @@ class work_target {
  private:
   [[nodiscard]] detail::executor& first_executor() const noexcept;
 
-  template <class T, class F>
-  decltype(auto) schedule_as(const detail::timetable& times, call_site site, F&& function) {
+  template <class F>
+  decltype(auto) repeat(const detail::timetable& times, call_site site, F&& function) {
     return detail::guard_if_fragile<F>(
-        detail::schedule<T>(next_executor(), times, site.value, std::forward<F>(function)));
+        detail::schedule_lasting<void>(next_executor(), times, site.value, std::forward<F>(function)));
   }
 
   std::shared_ptr<detail::loop_set> loops_;

@@ -36,7 +36,7 @@ class channel {
   detail::send_wait<T> send(T&& value) const noexcept { return {*state_, value}; }
 
   /// The same with a copy.
-  detail::send_wait<T> send(const T& value) const { return emplace(value); }
+  [[nodiscard]] detail::send_wait<T> send(const T& value) const { return emplace(value); }
 
   /// The same with a value made from `args`, which the wait owns.
   template <class... Args>
@@ -47,7 +47,7 @@ class channel {
   /// Waits for a value. The `std::optional` is empty once the channel is closed and drained.
   ///
   /// Cancellation: safe. Either a value was taken and is returned, or none was.
-  detail::receive_wait<T> receive() const noexcept { return detail::receive_wait<T>(*state_); }
+  [[nodiscard]] detail::receive_wait<T> receive() const noexcept { return detail::receive_wait<T>(*state_); }
 
   /// Fails with `channel_errc::full` or `closed`, and then leaves `value` alone.
   result<> try_send(T&& value) const {
