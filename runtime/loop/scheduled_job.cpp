@@ -49,10 +49,11 @@ void scheduled_job::run_once(work& self) noexcept {
   if (job.cancel_requested()) return job.end_cancelled();
   job.origin()->announce(job.site());
   try {
-    job.perform();
+    return job.perform();
   } catch (...) {
-    job.fail();
+    job.set_current_exception();
   }
+  job.fail();
 }
 
 void scheduled_job::on_cancel() noexcept {
@@ -71,11 +72,6 @@ void scheduled_job::receive_cancellation(void* address) noexcept {
 void scheduled_job::cancel_here() noexcept {
   if (disarm(*origin(), *this)) return end_cancelled();
   cancel_run();
-}
-
-void scheduled_job::fail() noexcept {
-  set_current_exception();
-  end();
 }
 
 void scheduled_job::end_cancelled() noexcept {
@@ -102,17 +98,18 @@ void lasting_job::perform() {
 
 void lasting_job::on_ended() noexcept {
   strand& ended = *std::exchange(running_, nullptr);
+  const bool run_was_cancelled = ended.was_cancelled();
+  bool failed = false;
   try {
-    if (ended.was_cancelled()) {
-      end_cancelled();
-    } else {
-      end_run(ended);
-      after_run();
-    }
+    if (!run_was_cancelled) end_run(ended);
   } catch (...) {
-    fail();
+    set_current_exception();
+    failed = true;
   }
   ended.release(2);
+  if (run_was_cancelled) return end_cancelled();
+  if (failed) return fail();
+  after_run();
 }
 
 void lasting_job::after_run() noexcept {
@@ -133,7 +130,6 @@ void lasting_job::cancel_run() noexcept {
 }
 
 void lasting_job::fail() noexcept {
-  set_current_exception();
   if (rule_ != repeat::once) log_error_now("periodic task scheduled");
   end();
 }

@@ -22,11 +22,11 @@ void put_to_sleep(gyre::event_loop& loop) {
   REQUIRE(eventually([&] { return loop.stats().sleeps > sleeps; }));
 }
 
-/// How often the process's other threads have given up their CPU.
+/// How often a group of two loops and the watchdog have given up their CPU.
 std::size_t context_switches() {
   std::size_t total = 0;
-  for (const int thread : threads_named("gyre")) {
-    if (thread != getpid()) total += status_field("voluntary_ctxt_switches", thread);
+  for (const char* name : {"gyre-0", "gyre-1", "gyre-watchdog"}) {
+    for (const int thread : threads_named(name)) total += status_field("voluntary_ctxt_switches", thread);
   }
   return total;
 }

@@ -47,8 +47,9 @@ class scheduled_job : public future_state, work, public timer {
   virtual void drop_callable() noexcept = 0;
   virtual void cancel_run() noexcept {}
 
-  /// Ends the job with the exception being handled.
-  virtual void fail() noexcept;
+  /// Ends a job whose exception has been recorded. Call it outside the handler, so that the consumer is the last to
+  /// hold the exception.
+  virtual void fail() noexcept { end(); }
 
   void arm_at(instant when) noexcept;
   void end_cancelled() noexcept;
