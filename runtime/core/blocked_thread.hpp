@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/real_time.hpp"
 #include "core/spin_policy.hpp"
-#include "core/thread_context.hpp"
 
 #include <algorithm>
 #include <atomic>

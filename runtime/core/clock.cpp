@@ -1,6 +1,7 @@
 #include <gyre/core/clock.hpp>
 
-#include "core/thread_context.hpp"
+#include <gyre/core/thread_context.hpp>
+#include "core/real_time.hpp"
 
 #include <stdexcept>
 

@@ -3,11 +3,12 @@
 #include <gyre/core/job.hpp>
 #include <gyre/core/log.hpp>
 #include <gyre/core/strand.hpp>
+#include <gyre/core/thread_context.hpp>
 #include "core/admission.hpp"
 #include "core/immortal.hpp"
 #include "core/inbox.hpp"
+#include "core/real_time.hpp"
 #include "core/resume.hpp"
-#include "core/thread_context.hpp"
 #include "core/tracer.hpp"
 
 #include <algorithm>
@@ -82,6 +83,8 @@ struct plain_run {
 
 }  // namespace
 
+GYRE_THREAD_LOCAL thread_context this_thread;
+
 executor::executor(std::size_t index)
     : inbox_(std::make_unique<inbox>(index)), admission_(std::make_unique<admission>()) {}
 
@@ -119,8 +122,6 @@ void executor::recycle(executor* used) noexcept {
   const std::lock_guard lock(store.mutex);
   store.unused.push_back(used);
 }
-
-executor* executor::current() noexcept { return this_thread.loop; }
 
 loop_state executor::state() const noexcept { return inbox_->state(); }
 

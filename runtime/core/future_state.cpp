@@ -2,9 +2,10 @@
 
 #include <gyre/core/executor.hpp>
 #include <gyre/core/log.hpp>
+#include <gyre/core/thread_context.hpp>
 #include "core/blocked_thread.hpp"
 #include "core/executor_host.hpp"
-#include "core/thread_context.hpp"
+#include "core/real_time.hpp"
 
 #include <bit>
 

@@ -2,6 +2,7 @@
 
 #include <gyre/core/executor.hpp>
 #include "core/process_fence.hpp"
+#include "core/real_time.hpp"
 
 #include <algorithm>
 #include <new>

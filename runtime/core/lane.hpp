@@ -6,8 +6,8 @@
 // microseconds, so a lane opens only after hundreds of messages without a sleep.
 #pragma once
 
+#include <gyre/core/thread_context.hpp>
 #include "core/message_queue.hpp"
-#include "core/thread_context.hpp"
 
 #include <atomic>
 #include <cstdint>

@@ -7,8 +7,8 @@
 
 #include <gyre/core/counter.hpp>
 #include <gyre/core/spin_lock.hpp>
+#include <gyre/core/thread_context.hpp>
 #include "core/prefetch.hpp"
-#include "core/thread_context.hpp"
 
 #include <malloc.h>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <gyre/core/spin_lock.hpp>
-#include "core/thread_context.hpp"
+#include "core/real_time.hpp"
 
 #include <algorithm>
 

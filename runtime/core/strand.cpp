@@ -1,9 +1,9 @@
 #include <gyre/core/strand.hpp>
 
 #include <gyre/core/basic_wait.hpp>
+#include <gyre/core/thread_context.hpp>
 #include "core/resume.hpp"
 #include "core/task_names.hpp"
-#include "core/thread_context.hpp"
 #include "core/tracer.hpp"
 
 #include <tuple>

@@ -1,7 +1,7 @@
 #include <gyre/core/this_task.hpp>
 
 #include <gyre/core/task_local.hpp>
-#include "core/thread_context.hpp"
+#include <gyre/core/thread_context.hpp>
 
 namespace gyre {
 namespace {

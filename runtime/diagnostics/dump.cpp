@@ -2,6 +2,7 @@
 
 #include <gyre/core/errors.hpp>
 #include <gyre/core/log.hpp>
+#include "core/real_time.hpp"
 #include "core/task_names.hpp"
 #include "core/task_report.hpp"
 #include "core/threads.hpp"

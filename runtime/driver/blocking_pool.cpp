@@ -2,6 +2,7 @@
 
 #include <gyre/core/errors.hpp>
 #include "core/immortal.hpp"
+#include "core/real_time.hpp"
 #include "core/spin_policy.hpp"
 #include "core/threads.hpp"
 

@@ -1,5 +1,5 @@
 #include <gyre/core/errors.hpp>
-#include "core/thread_context.hpp"
+#include "core/real_time.hpp"
 #include "driver/io_driver.hpp"
 
 #include <condition_variable>

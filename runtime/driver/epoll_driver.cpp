@@ -3,7 +3,7 @@
 // A request in flight is in one place: queued to be tried, parked until its descriptor is ready, with the blocking
 // pool, or cancelled. Only with the pool is its list node free. As on a ring, nothing is tried inside `submit`.
 
-#include "core/thread_context.hpp"
+#include "core/real_time.hpp"
 #include "driver/epoll_set.hpp"
 #include "driver/io_driver.hpp"
 #include "driver/pooled_requests.hpp"

@@ -1,7 +1,7 @@
 #include "driver/epoll_set.hpp"
 
 #include <gyre/core/errors.hpp>
-#include "core/thread_context.hpp"
+#include "core/real_time.hpp"
 
 #include <sys/eventfd.h>
 #include <sys/syscall.h>

@@ -1,6 +1,6 @@
 #include <gyre/flow/offload.hpp>
 
-#include "core/thread_context.hpp"
+#include <gyre/core/thread_context.hpp>
 #include "driver/blocking_pool.hpp"
 #include "loop/engine.hpp"
 #include "loop/options.hpp"

@@ -2,7 +2,7 @@
 
 #include <gyre/core/block_on.hpp>
 #include <gyre/core/log.hpp>
-#include "core/thread_context.hpp"
+#include <gyre/core/thread_context.hpp>
 
 namespace gyre {
 

@@ -3,7 +3,7 @@
 #include <gyre/core/clock.hpp>
 #include <gyre/core/spin_lock.hpp>
 #include <gyre/loop/loop_stats.hpp>
-#include "core/thread_context.hpp"
+#include "core/real_time.hpp"
 
 #include <array>
 #include <cstdint>

@@ -3,6 +3,7 @@
 #include "loop/engine.hpp"
 
 #include "core/inbox.hpp"
+#include "core/real_time.hpp"
 #include "loop/options.hpp"
 #include "loop/registry.hpp"
 

@@ -8,6 +8,7 @@
 #include <gyre/loop/event_loop.hpp>
 #include <gyre/loop/loop_options.hpp>
 #include "core/executor_host.hpp"
+#include "core/real_time.hpp"
 #include "core/spin_policy.hpp"
 #include "core/threads.hpp"
 #include "driver/io_driver.hpp"

@@ -1,7 +1,7 @@
 #include <gyre/loop/event_loop.hpp>
 
+#include <gyre/core/thread_context.hpp>
 #include <gyre/loop/this_loop.hpp>
-#include "core/thread_context.hpp"
 #include "loop/engine.hpp"
 
 namespace gyre {

@@ -1,6 +1,6 @@
 #include <gyre/loop/loop_group.hpp>
 
-#include "core/thread_context.hpp"
+#include <gyre/core/thread_context.hpp>
 #include "core/threads.hpp"
 #include "loop/engine.hpp"
 #include "loop/options.hpp"

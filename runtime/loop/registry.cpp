@@ -2,6 +2,7 @@
 
 #include <gyre/core/log.hpp>
 #include "core/immortal.hpp"
+#include "core/real_time.hpp"
 #include "core/threads.hpp"
 #include "loop/engine.hpp"
 

@@ -1,7 +1,7 @@
 #include <gyre/loop/run.hpp>
 
 #include <gyre/core/log.hpp>
-#include "core/thread_context.hpp"
+#include <gyre/core/thread_context.hpp>
 #include "core/threads.hpp"
 #include "loop/engine.hpp"
 

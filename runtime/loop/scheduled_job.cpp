@@ -1,6 +1,6 @@
 #include <gyre/loop/scheduled_job.hpp>
 
-#include "core/thread_context.hpp"
+#include <gyre/core/thread_context.hpp>
 #include "loop/engine.hpp"
 #include "loop/options.hpp"
 

@@ -1,7 +1,8 @@
 // What a loop does all day: I/O, timers, tasks, and when there is nothing left, a short spin and then sleep.
 
+#include <gyre/core/thread_context.hpp>
 #include "core/inbox.hpp"
-#include "core/thread_context.hpp"
+#include "core/real_time.hpp"
 #include "loop/engine.hpp"
 #include "loop/registry.hpp"
 

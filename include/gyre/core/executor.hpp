@@ -10,6 +10,7 @@
 #include <gyre/core/counter.hpp>
 #include <gyre/core/list.hpp>
 #include <gyre/core/loop_state.hpp>
+#include <gyre/core/thread_context.hpp>
 #include <gyre/core/work.hpp>
 
 #include <atomic>
@@ -56,7 +57,12 @@ class executor {
   static std::shared_ptr<executor> acquire(executor_host& host, settings chosen);
 
   /// The executor whose work this thread is running, if any.
-  static executor* current() noexcept;
+#if defined(__clang__)
+  [[gnu::noinline]]
+#endif
+  static executor* current() noexcept {
+    return this_thread.loop;
+  }
 
   // For any thread.
 
