@@ -35,13 +35,13 @@ ROWS = [
     # A task spawns 100 trivial children and waits for them all. An operation is one child.
     Executor("scope", None, count=2_000_000, asio=600_000, tokio=600_000),
     # A plain thread schedules callables, number i with a delay of i % 1000 us. Timed until all have run.
-    Executor("schedule", None, count=500_000),
+    Executor("schedule", Goal(1), count=500_000),
     # A plain thread submits 1000 callables that return a value, and then gets each result.
-    Executor("submit", None, count=1_000_000),
+    Executor("submit", Goal(1), count=1_000_000),
     # A plain thread submits one callable and blocks for its result.
-    Executor("submit-wait", None, count=5_000),
+    Executor("submit-wait", Goal(1), count=5_000),
     # A task runs a trivial callable on a blocking pool and goes on on its loop.
-    Executor("offload", None, count=5_000),
+    Executor("offload", Goal(1), count=5_000),
     # TLS 1.3 over loopback, with both ends on one loop. 64 connections each send 64 bytes and wait for as many.
     Executor("tls-small", Goal(1), count=40_000),
     # One connection sends 1 MiB and waits for a byte.
