@@ -18,8 +18,9 @@ KEEP_MEMORY_WARM = {
 class Executor:
     job = "executor"
 
-    def __init__(self, name: str, goal: Goal | None, count: int, **count_by_contestant: int):
+    def __init__(self, name: str, goal: Goal | None, count: int, about: str = "", **count_by_contestant: int):
         self.name = name
+        self.about = about
         self.metrics = [Metric("ns/op", goal)]
         self._count = count
         self._count_by_contestant = count_by_contestant

@@ -48,11 +48,20 @@ Sampler = Callable[[], list[float] | None]
 
 class Row(Protocol):
     name: str
+    about: str  # One line for the published table: what an operation is.
     job: str
     metrics: list[Metric]
 
     def enter(self, contestant: Contestant, build: Path) -> AbstractContextManager[Sampler]:
         """Makes the contestant ready to be sampled for as long as the context lasts."""
+
+
+@dataclass(frozen=True)
+class Section:
+    """Rows that are published together."""
+
+    title: str
+    rows: list[Row]
 
 
 @dataclass
