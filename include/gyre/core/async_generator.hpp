@@ -87,6 +87,7 @@ class [[nodiscard]] async_generator {
   ///
   /// Cancellation: checked on entry, which leaves the generator as it was. A wait that is cancelled inside the body
   /// unwinds it, so every later `next()` throws `std::logic_error` rather than pass for the end.
+  /// Returns: `wait<std::optional<T>>`.
   next_awaiter next() {
     if (!body_) detail::throw_misuse("this generator was moved from");
     return next_awaiter(*body_);

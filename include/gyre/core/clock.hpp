@@ -6,12 +6,14 @@ namespace gyre {
 
 /// The clock of timers: `std::chrono::steady_clock`, except on a loop with `virtual_time`.
 struct loop_clock {
+  /// What `std::chrono` asks of a clock.
   using duration = std::chrono::nanoseconds;
   using rep = duration::rep;
   using period = duration::period;
   using time_point = std::chrono::time_point<loop_clock>;
   static constexpr bool is_steady = true;
 
+  /// The time on the caller's loop. A thread without one gets that of the steady clock.
   static time_point now() noexcept;
 };
 
@@ -36,6 +38,7 @@ constexpr instant after(instant from, nanoseconds delay) noexcept {
 /// `duration::max()` of any unit means never.
 class any_duration {
  public:
+  /// Throws: `std::invalid_argument` for a floating-point duration that is NaN.
   template <class Rep, class Period>
   constexpr any_duration(std::chrono::duration<Rep, Period> given) {
     constexpr double limit = 9.2e18;  // Just inside 64 bits.
@@ -51,6 +54,7 @@ class any_duration {
     }
   }
 
+  /// The duration, in nanoseconds.
   [[nodiscard]] constexpr std::chrono::nanoseconds value() const noexcept { return value_; }
 
  private:
@@ -73,6 +77,7 @@ class any_deadline {
     }
   }
 
+  /// The deadline, on `loop_clock`.
   [[nodiscard]] loop_clock::time_point value() const noexcept { return value_; }
 
  private:

@@ -18,6 +18,7 @@ namespace gyre {
 template <class T = void>
 class future {
  public:
+  /// What awaiting it gives.
   using value_type = T;
 
   future() = default;
@@ -44,7 +45,7 @@ class future {
     return state_->template take<T>();
   }
 
-  /// Blocks until the work has ended, and leaves the result in place.
+  /// Blocks until the work has ended, and leaves the result in place. Throws: `would_deadlock`, as `get` does.
   void wait() const { state().block_for(std::chrono::nanoseconds::max().count()); }
 
   /// The same for at most `limit`. Returns `done()`.

@@ -75,10 +75,11 @@ class promise {
   explicit promise(std::source_location site = std::source_location::current())
       : state_(new detail::valued_promise_state<T>(site), &detail::promise_state::abandon) {}
 
-  /// Throws: `std::logic_error` if the future has been taken before.
+  /// Gives the one future. Throws: `std::logic_error` if the future has been taken before.
   [[nodiscard]] future<T> get_future() const { return future<T>(state().take_future()); }
 
   // NOLINTBEGIN(modernize-use-nodiscard): most callers have no rival
+  /// Ends the future with a value.
   template <class U = T>
     requires(!std::is_void_v<T> && std::is_convertible_v<U, T>)
   bool set_value(U&& value) const {
@@ -91,6 +92,7 @@ class promise {
     return state().fulfil([] {});
   }
 
+  /// Ends the future with an exception. Throws: `std::invalid_argument` if it is null.
   bool set_exception(std::exception_ptr error) const { return state().fail(std::move(error)); }
 
   /// Ends the future as cancelled.

@@ -33,6 +33,7 @@ class [[nodiscard]] result {
   using stored = detail::non_void<T>;
 
  public:
+  /// A success, or a failure with its cause.
   result()
     requires std::is_void_v<T>
       : value_(std::in_place) {}
@@ -44,6 +45,7 @@ class [[nodiscard]] result {
   /// A failure, also where `T` is itself an error code.
   static result failure(std::error_code error) noexcept { return result(std::nullopt, error); }
 
+  /// Whether it is a success.
   [[nodiscard]] bool has_value() const noexcept { return value_.has_value(); }
   explicit operator bool() const noexcept { return has_value(); }
 
@@ -52,17 +54,17 @@ class [[nodiscard]] result {
     return category_ == nullptr ? std::error_code() : std::error_code(code_, *category_);
   }
 
-  /// Throws: `std::system_error` if there is no value. So do `*` and `->`.
+  /// The value. Throws: `std::system_error` if there is none.
   stored& value() & { return checked(*this); }
   const stored& value() const& { return checked(*this); }  // NOLINT(modernize-use-nodiscard): also called to throw
   stored value() && { return std::move(checked(*this)); }
-
   stored& operator*() & { return value(); }
   const stored& operator*() const& { return value(); }
   stored operator*() && { return std::move(value()); }
   stored* operator->() { return &value(); }
   const stored* operator->() const { return &value(); }
 
+  /// The value, or `other` if there is none.
   [[nodiscard]] stored value_or(stored other) const& { return value_.value_or(std::move(other)); }
   [[nodiscard]] stored value_or(stored other) && { return std::move(value_).value_or(std::move(other)); }
 

@@ -81,7 +81,8 @@ concept task_type = is_task<std::remove_cvref_t<A>>;
 
 }  // namespace detail
 
-/// A coroutine that gives a `T`. Nothing runs until it is awaited or spawned, and either uses it up.
+/// A coroutine that gives a `T`. Nothing runs until it is awaited or spawned, and either uses it up. It can be moved,
+/// but not copied.
 ///
 /// Awaiting a task is a call: it runs on the caller's strand, and the caller goes on where it was, even if the task
 /// switched loops. It is not a wait, so it does not check for cancellation.
@@ -90,6 +91,7 @@ class [[nodiscard]] task {
   static_assert(!std::is_reference_v<T>, "a task gives a value; return a pointer or a std::reference_wrapper");
 
  public:
+  /// What awaiting it gives.
   using value_type = T;
   using promise_type = detail::task_promise<T>;
 

@@ -60,6 +60,8 @@ class task_local {
   void set(T value) const { detail::exchange_local(this, std::make_shared<const T>(std::move(value))); }
 
   /// Awaits `awaitable` with the value set, and then restores the one from before.
+  ///
+  /// Cancellation: passes to `awaitable`.
   template <detail::awaitable A>
   task<detail::awaited<A>> with(T value, A&& awaitable) const {
     return bound(std::make_shared<const T>(std::move(value)), detail::as_task(std::forward<A>(awaitable)));

@@ -31,10 +31,11 @@ class [[nodiscard]] result_wait final : public wrapping_wait<Inner> {
 
 }  // namespace detail
 
-/// Gives a `result<T>` in place of throwing a `std::system_error`. Other exceptions pass through.
+/// Gives a `result` in place of throwing a `std::system_error` or `channel_closed`. Other exceptions pass through.
 /// For plain I/O, with or without a timeout, nothing is thrown on the way.
 ///
 /// Cancellation: passes to the child, and still throws `cancelled`.
+/// Returns: `wait<result<awaited<A>>>`.
 template <detail::awaitable A>
 auto as_result(A&& awaitable) {
   return detail::result_wait<detail::wait_for_type<A>>(detail::as_wait(std::forward<A>(awaitable)));

@@ -70,6 +70,7 @@ class [[nodiscard]] offload_wait final : public basic_offload_wait {
 ///
 /// Cancellation: a call that is still queued never runs. One that has started is waited for, and its result is given.
 /// Throws: what the callable throws; `std::system_error` if the pool has no thread and cannot start one.
+/// Returns: `wait<R>`.
 template <class F, class... Args>
 auto offload(F&& function, Args&&... args) {
   detail::refuse_if_fragile<F>();
@@ -77,7 +78,7 @@ auto offload(F&& function, Args&&... args) {
 }
 
 /// Sets how many threads the process's pool may have (64 at first), and how long an idle one stays (10 s).
-/// Throws: `std::invalid_argument`.
+/// Throws: `std::invalid_argument` unless `max_threads` is between 1 and 65,536, and `keep_alive` is not negative.
 void set_offload_limits(std::size_t max_threads, any_duration keep_alive = std::chrono::seconds(10));
 
 }  // namespace gyre

@@ -99,6 +99,7 @@ class [[nodiscard]] scope_wait final : public basic_scope_wait {
 /// Cancellation: cancels the function and the children, and waits for them. It throws `cancelled` if that cut any of
 /// them short.
 /// Throws: `future_cancelled` if the shutdown of another loop cancelled a child, which also cancels the rest.
+/// Returns: `wait<R>`.
 template <class F, class... Args>
 auto with_scope(F&& function, Args&&... args) {
   detail::refuse_if_fragile<F>();

@@ -10,7 +10,7 @@
 
 namespace gyre::detail {
 
-/// The calls that start the children of a `scope` or a `task_group`. They take what `work_target::spawn` takes, may be
+/// The calls that start the children of a `scope` or a `task_group` take what `work_target::spawn` takes. They may be
 /// made from any thread, and give no future: a child's value is dropped, and its failure goes to its owner.
 class spawner {
  public:

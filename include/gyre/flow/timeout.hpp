@@ -20,6 +20,7 @@ class idle_deadline {
   /// Notes activity. It only reads the clock, leaves the timer alone, and may be called from any loop.
   void touch() noexcept { touched_.store(loop_clock::now(), std::memory_order_relaxed); }
 
+  /// When it passes, unless there is more activity.
   [[nodiscard]] loop_clock::time_point deadline() const noexcept {
     return detail::after(touched_.load(std::memory_order_relaxed), limit_);
   }
@@ -114,18 +115,21 @@ class [[nodiscard]] timeout_wait final : public wrapping_wait<Inner> {
 /// Gives its value or its error however late, so nothing is lost to a close race.
 /// Cancellation: passes to the child, and beats `timed_out`.
 /// Throws: `timed_out`, only if the deadline cancelled the child.
+/// Returns: `wait<awaited<A>>`.
 template <detail::awaitable A>
 auto with_timeout(any_duration limit, A&& awaitable) {
   return detail::timeout_wait(detail::time_limit(limit), detail::as_wait(std::forward<A>(awaitable)));
 }
 
 /// The same with a point in time.
+/// Returns: `wait<awaited<A>>`.
 template <detail::awaitable A>
 auto with_deadline(any_deadline deadline, A&& awaitable) {
   return detail::timeout_wait(detail::time_limit(deadline), detail::as_wait(std::forward<A>(awaitable)));
 }
 
 /// The same with a deadline that activity pushes back. The `co_await` counts as activity.
+/// Returns: `wait<awaited<A>>`.
 template <detail::awaitable A>
 auto with_deadline(idle_deadline& idle, A&& awaitable) {
   return detail::timeout_wait(idle, detail::as_wait(std::forward<A>(awaitable)));

@@ -29,9 +29,10 @@ class buffered_reader : detail::read_buffer {
   explicit buffered_reader(Stream& source, const reader_options& options = {})
       : read_buffer(options), source_(&source) {}
 
-  /// Gives a `std::optional<std::string_view>`: the next line without its LF or CRLF, or nothing at the end.
+  /// Gives the next line without its LF or CRLF, or nothing at the end.
   ///
   /// Cancellation: safe.
+  /// Returns: `wait<std::optional<std::string_view>>`.
   auto read_line(std::size_t limit) noexcept { return read_piece(detail::line_cutter(), limit); }
   auto read_line() noexcept { return read_line(max_size()); }
 
@@ -45,47 +46,54 @@ class buffered_reader : detail::read_buffer {
   /// Like `read_line`, for any delimiter, which is consumed and left out. It must last until the wait ends.
   ///
   /// Cancellation: safe.
+  /// Returns: `wait<std::optional<std::string_view>>`.
   auto read_until(std::string_view delimiter, std::size_t limit) {
     if (delimiter.empty()) throw std::invalid_argument("the delimiter is empty; it must be 1 byte or more");
     return read_piece(detail::delimiter_cutter{delimiter}, limit);
   }
   auto read_until(std::string_view delimiter) { return read_until(delimiter, max_size()); }
 
-  /// Gives a `std::optional<std::string_view>`: the payload of the next length-prefixed frame, or nothing at the end.
+  /// Gives the payload of the next length-prefixed frame, or nothing at the end.
   ///
   /// Cancellation: safe.
+  /// Returns: `wait<std::optional<std::string_view>>`.
   auto read_frame(frame_format format, std::size_t limit) {
     detail::validate(format);
     return read_piece(detail::frame_cutter{format}, limit);
   }
   auto read_frame(frame_format format = {}) { return read_frame(format, max_size()); }
 
-  /// Gives a `std::string_view` of exactly `count` bytes.
+  /// Gives exactly `count` bytes.
   ///
   /// Cancellation: safe.
+  /// Returns: `wait<std::string_view>`.
   auto read_exactly(std::size_t count) noexcept { return read_piece(detail::count_cutter{count}, max_size()); }
 
-  /// Gives a `std::string_view` of all that is left, once the stream has ended.
+  /// Gives all that is left, once the stream has ended.
   ///
   /// Cancellation: safe.
+  /// Returns: `wait<std::string_view>`.
   auto read_to_end(std::size_t limit) noexcept { return read_piece(detail::rest_cutter(), limit); }
   auto read_to_end() noexcept { return read_to_end(max_size()); }
 
   /// Copies buffered bytes, after one read if there are none, and gives their count: 0 at the end.
   ///
   /// Cancellation: safe.
+  /// Returns: `wait<std::size_t>`.
   auto read_some(mutable_bytes buffer) noexcept { return follow<detail::read_some_plan<Stream>>(buffer); }
 
   /// Reads once, and gives the count of bytes that this added to `buffered()`: 0 at the end.
   /// With `max_size` bytes already buffered it fails as `too_long`.
   ///
   /// Cancellation: safe.
+  /// Returns: `wait<std::size_t>`.
   auto fill() noexcept { return follow<detail::fill_plan<Stream>>(); }
 
   using read_buffer::buffered;
   using read_buffer::consume;
   using read_buffer::release;
 
+  /// The stream that it reads, and what errors call that.
   [[nodiscard]] Stream& source() const noexcept { return *source_; }
   [[nodiscard]] std::string to_string() const { return detail::name_of_stream(*source_); }
 

@@ -27,11 +27,13 @@ class buffered_writer : detail::write_buffer {
   ///
   /// Cancellation: takes all the bytes or none, except of those that go straight: if a part of them has been sent,
   /// every later wait fails with `broken_pipe`.
+  /// Returns: `wait<>`.
   auto write(const_bytes bytes) noexcept { return follow(goal::accept, bytes); }
 
   /// The same, with the length in front. Throws: `std::invalid_argument` if the format cannot hold it.
   ///
   /// Cancellation: as for `write`.
+  /// Returns: `wait<>`.
   auto write_frame(const_bytes payload, frame_format format = {}) {
     return follow(goal::accept, payload, detail::encode_length(format, payload.size()), format.prefix_size);
   }
@@ -39,6 +41,7 @@ class buffered_writer : detail::write_buffer {
   /// Writes until the buffer is empty, and then flushes the stream if it has a `flush`.
   ///
   /// Cancellation: safe. What has not been written stays buffered.
+  /// Returns: `wait<>`.
   auto flush() {
     if constexpr (detail::holds_bytes_back<Stream>) {
       return flush_through();
@@ -50,6 +53,7 @@ class buffered_writer : detail::write_buffer {
   /// Writes until the buffer holds less than `buffer_size`, which is usually at once.
   ///
   /// Cancellation: safe.
+  /// Returns: `wait<>`.
   auto flush_if_full() noexcept { return follow(goal::not_full); }
 
   /// Flushes, and tells the peer that nothing more will be sent.
@@ -67,6 +71,7 @@ class buffered_writer : detail::write_buffer {
   using write_buffer::release;
   using write_buffer::size;
 
+  /// The stream that it writes to, and what errors call that.
   [[nodiscard]] Stream& sink() const noexcept { return *sink_; }
   [[nodiscard]] std::string to_string() const { return detail::name_of_stream(*sink_); }
 

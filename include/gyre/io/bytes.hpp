@@ -26,7 +26,7 @@ class const_bytes : public std::span<const std::byte> {
   template <detail::byte_range R>
   const_bytes(const R& range) noexcept : span(std::as_bytes(std::span(range))) {}
 
-  /// Without the final zero.
+  /// A C string, without its final zero.
   const_bytes(const char* text) noexcept : const_bytes(std::string_view(text)) {}
 };
 

@@ -12,6 +12,7 @@
 
 namespace gyre {
 
+/// For `copy` and `copy_both_ways`.
 struct copy_options {
   /// The buffer starts at 4 KiB, and doubles up to this while reads keep filling it.
   std::size_t buffer_size = std::size_t{256} << 10;

@@ -25,9 +25,10 @@ class endpoint {
   /// The same with the port apart; an IPv6 address needs no brackets here.
   endpoint(std::string_view address, std::uint16_t port);
 
-  /// Throws: `std::invalid_argument` unless it is a whole `sockaddr_in` or `sockaddr_in6`.
+  /// Copies a system's address. Throws: `std::invalid_argument` unless it is a whole `sockaddr_in` or `sockaddr_in6`.
   [[nodiscard]] static endpoint from_native(const sockaddr* address, std::size_t size);
 
+  /// Its family, and its port.
   [[nodiscard]] bool is_v6() const noexcept;
   [[nodiscard]] std::uint16_t port() const noexcept;
 
@@ -37,9 +38,11 @@ class endpoint {
   /// In the form that the constructor reads.
   [[nodiscard]] std::string to_string() const;
 
+  /// The address as system calls take it.
   [[nodiscard]] const sockaddr* native() const noexcept;
   [[nodiscard]] std::uint32_t native_size() const noexcept;
 
+  /// Endpoints compare, and also work with `std::hash` and fmt.
   friend auto operator<=>(const endpoint&, const endpoint&) = default;
 
  private:

@@ -12,6 +12,7 @@
 
 namespace gyre {
 
+/// What a file is opened for, and what happens if it is missing or exists.
 enum class file_mode : std::uint8_t {
   read,        ///< It must exist.
   write,       ///< It is created, or emptied.
@@ -21,10 +22,11 @@ enum class file_mode : std::uint8_t {
   create_new,  ///< The same, but it must not exist.
 };
 
+/// What the file system knows of a file.
 struct file_status {
-  std::uint64_t size = 0;
-  std::chrono::system_clock::time_point modified{};
-  unsigned permissions = 0;  ///< Such as 0644.
+  std::uint64_t size = 0;                            ///< In bytes.
+  std::chrono::system_clock::time_point modified{};  ///< When its content last changed.
+  unsigned permissions = 0;                          ///< Such as 0644.
   bool is_regular = false;
   bool is_directory = false;
 };
@@ -38,7 +40,7 @@ class file : public detail::sequential_file {
  public:
   file() = default;
 
-  /// A new file gets `permissions`, less the umask. Directories and pipes are refused.
+  /// Opens a file. A new one gets `permissions`, less the umask. Directories and pipes are refused.
   ///
   /// Cancellation: a file that was opened is returned.
   static task<file> open(path_text path, file_mode mode = file_mode::read, unsigned permissions = 0666);
@@ -66,6 +68,8 @@ class file : public detail::sequential_file {
     return {shared_descriptor(), {.bytes = bytes, .writes = true, .whole = true, .offset = offset}};
   }
 
+  /// Asks the file system about the file.
+  ///
   /// Cancellation: safe.
   [[nodiscard]] task<file_status> status() const;
   [[nodiscard]] task<std::uint64_t> size() const;

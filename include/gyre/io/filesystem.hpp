@@ -1,4 +1,4 @@
-// Whole files, and names in the file system. Each call throws `std::system_error` that names the path.
+// Whole files, and names in the file system.
 #pragma once
 
 #include <gyre/core/task.hpp>
@@ -12,7 +12,9 @@
 
 namespace gyre {
 
-/// A file of more than `max_size` bytes is refused with `file_too_large`, before it is read if it knows its size.
+/// Each of these calls throws `std::system_error` that names the path.
+
+/// Reads a whole file. One of more than `max_size` bytes fails as `file_too_large`, unread if it knows its size.
 ///
 /// Cancellation: safe.
 task<std::string> read_file(path_text path, std::size_t max_size = std::size_t{256} << 20);
@@ -28,7 +30,7 @@ task<> write_file(path_text path, const_bytes bytes);
 /// Cancellation: like a failure, it leaves the old file and nothing else, unless the new one is already in place.
 task<> replace_file(path_text path, const_bytes bytes);
 
-/// Follows symbolic links.
+/// Asks the file system about a path. It follows symbolic links.
 ///
 /// Cancellation: safe.
 task<file_status> status_of(path_text path);
@@ -38,9 +40,9 @@ task<file_status> status_of(path_text path);
 /// Cancellation: as for `offload`.
 task<std::vector<std::string>> list_directory(path_text path);
 
-/// Replaces `to` if it exists.
+/// Each is one system call. `rename_file` replaces `to` if it exists, and `remove_directory` takes only an empty one.
 ///
-/// Cancellation: for this and the rest, either it has happened and the task returns, or it has not.
+/// Cancellation: either it has happened and the task returns, or it has not.
 task<> rename_file(path_text from, path_text to);
 task<> remove_file(path_text path);
 task<> create_directory(path_text path, unsigned permissions = 0777);

@@ -10,8 +10,8 @@ namespace gyre {
 
 /// How the length in front of a frame is written. It counts the payload only.
 struct frame_format {
-  std::uint8_t prefix_size = 4;  ///< From 1 to 8 bytes.
-  std::endian byte_order = std::endian::big;
+  std::uint8_t prefix_size = 4;               ///< From 1 to 8 bytes.
+  std::endian byte_order = std::endian::big;  ///< Of those bytes.
 };
 
 namespace detail {

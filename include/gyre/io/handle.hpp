@@ -8,16 +8,15 @@ namespace gyre::detail {
 
 class descriptor;
 
-/// The base of every class that owns a descriptor.
-///
-/// It belongs to a loop only while it has an operation in flight, so moving it into a task on another loop hands it
-/// over. One read and one write may be in flight at once, on one loop.
+/// Whatever owns a descriptor belongs to a loop only while it has an operation in flight, so moving it into a task on
+/// another loop hands it over. One read and one write may be in flight at once, on one loop.
 class handle {
  public:
-  /// Never blocks, and may be called from any thread. Operations in flight end with their result or with
-  /// `operation_canceled`, later ones fail with `bad_file_descriptor`, and the descriptor closes after the last.
+  /// Closes it, as the destructor does: from any thread, without blocking. Operations in flight end with their result
+  /// or with `operation_canceled`, later ones fail with `bad_file_descriptor`, and the descriptor goes after the last.
   void close() noexcept;
 
+  /// False once it is closed or moved from, and if it was never opened.
   [[nodiscard]] bool is_open() const noexcept;
 
   /// The descriptor, or -1 once closed. It stays Gyre's, and that of a socket is non-blocking.

@@ -62,7 +62,7 @@ class memory_stream {
   using request = detail::basic_memory_wait::request;
 
  public:
-  /// Each direction holds `capacity` bytes; with 1, everything arrives a byte at a time.
+  /// Makes two connected ends. Each direction holds `capacity` bytes; with 1, everything arrives a byte at a time.
   /// Throws: `std::invalid_argument` if it is 0.
   [[nodiscard]] static std::pair<memory_stream, memory_stream> pair(std::size_t capacity = std::size_t{64} << 10);
 
@@ -71,23 +71,32 @@ class memory_stream {
   memory_stream& operator=(memory_stream&& other) noexcept;
   ~memory_stream() { close(); }
 
+  /// Reads what has been written, at most `buffer.size()` bytes. Gives 0 at the end.
+  ///
   /// Cancellation: safe.
   detail::memory_wait<std::size_t> read_some(mutable_bytes buffer) noexcept { return {in_, request::read, buffer, {}}; }
 
+  /// Writes as much as there is room for, once there is any, and gives the count.
+  ///
   /// Cancellation: safe.
   detail::memory_wait<std::size_t> write_some(const_bytes bytes) noexcept {
     return {out_, request::write_some, {}, bytes};
   }
 
+  /// Writes all the bytes.
+  ///
   /// Cancellation: a part may have been written, so every later write fails with `broken_pipe`.
   detail::memory_wait<void> write_all(const_bytes bytes) noexcept { return {out_, request::write_all, {}, bytes}; }
 
+  /// Tells the peer that nothing more will be written.
+  ///
   /// Cancellation: checked on entry.
   detail::memory_wait<void> shutdown_write() noexcept { return {out_, request::shutdown, {}, {}}; }
 
-  /// The peer reads what was written and then the end, and its writes fail with `broken_pipe`.
+  /// Closes this end. The peer reads what was written and then the end, and its writes fail with `broken_pipe`.
   void close() noexcept;
 
+  /// What errors call it.
   [[nodiscard]] std::string to_string() const { return "a memory_stream"; }
 
  private:

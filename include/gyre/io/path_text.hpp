@@ -17,6 +17,7 @@ class path_text {
     requires requires(const Path& path) { std::string_view(path.native()); }
   path_text(const Path& path) : text_(checked(path.native())) {}
 
+  /// The path, as it was given.
   [[nodiscard]] const std::string& text() const noexcept { return text_; }
   [[nodiscard]] const char* c_str() const noexcept { return text_.c_str(); }
 

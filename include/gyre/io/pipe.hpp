@@ -28,12 +28,13 @@ class pipe_stream : public detail::sequential_file {
       : sequential_file(std::move(opened), kind) {}
 };
 
+/// What is written to `writer` can be read from `reader`.
 struct pipe_ends {
   pipe_stream reader;
   pipe_stream writer;
 };
 
-/// Throws: `std::system_error`.
+/// Makes a pipe. Throws: `std::system_error`.
 [[nodiscard]] pipe_ends make_pipe();
 
 /// Each gives a stream of its own on the process's descriptor, whatever kind of file that is. The descriptor is never

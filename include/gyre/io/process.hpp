@@ -15,40 +15,46 @@ namespace gyre {
 
 /// Where a child's standard stream leads.
 enum class stdio : std::uint8_t {
-  inherit,
-  pipe,
-  null,
-  output,  ///< For `errors` only: wherever the output goes.
+  inherit,  ///< To this process's own.
+  pipe,     ///< To a pipe, whose other end the `process` has.
+  null,     ///< To `/dev/null`.
+  output,   ///< For `errors` only: wherever the output goes.
 };
 
+/// For `process::start`.
 struct process_options {
-  stdio input = stdio::inherit;
-  stdio output = stdio::inherit;
-  stdio errors = stdio::inherit;
+  stdio input = stdio::inherit;   ///< Where its standard input comes from.
+  stdio output = stdio::inherit;  ///< Where its standard output goes.
+  stdio errors = stdio::inherit;  ///< Where its standard error goes.
 
   /// Where it starts; by default, where this process is.
   std::string directory{};
 
   /// `NAME=value` entries, which add to this process's variables or replace them.
   std::vector<std::string> environment{};
+  /// Without this, it gets only those entries.
   bool inherit_environment = true;
 
   /// Makes it lead a process group, all of which gets the signals that are sent to it while it runs.
   bool own_group = false;
 };
 
+/// How a child ended.
 struct exit_status {
   int code = 0;    ///< What it gave to `exit`, or as in a shell 128 plus the signal.
   int signal = 0;  ///< What killed it, or 0.
 
+  /// Whether it exited with 0.
   [[nodiscard]] bool success() const noexcept { return code == 0; }
 
   /// Such as `exit status 1` or `signal 9`.
   [[nodiscard]] std::string to_string() const;
 
+  /// Compares both members.
   friend bool operator==(const exit_status&, const exit_status&) = default;
 };
 
+/// What `process::communicate` gives. A stream that was not piped leaves its string empty.
 struct process_result {
   exit_status status;
   std::string output;
@@ -58,8 +64,8 @@ struct process_result {
 /// A child process. One that is still running when this is destroyed is killed, and is reaped without blocking.
 class process {
  public:
-  /// The first word is a path, or a name to look for in this process's `PATH`. No shell reads the words.
-  /// It needs no loop, and returns once the program has been loaded.
+  /// Runs a program. The first word is a path, or a name to look for in this process's `PATH`; no shell reads the
+  /// words. It needs no loop, and returns once the program has been loaded.
   /// Throws: `std::system_error` if it cannot be run; `std::invalid_argument`.
   [[nodiscard]] static process start(const std::vector<std::string>& words, const process_options& options = {});
 
@@ -84,10 +90,11 @@ class process {
   /// Cancellation: like a failure, it kills the child and reaps it.
   task<process_result> communicate(const_bytes bytes = {}, std::size_t max_size = std::size_t{64} << 20);
 
-  /// Does nothing once the child has been reaped, so it cannot reach a stranger with the same number.
+  /// Signals the child. It does nothing once that has been reaped, so it cannot reach a stranger with the same number.
   /// Throws: `std::system_error`.
   void send_signal(int number = SIGTERM);
 
+  /// The child's process id.
   [[nodiscard]] int id() const;
 
   /// Such as `"sort" (process 123)`.

@@ -14,6 +14,7 @@
 
 namespace gyre {
 
+/// For `buffered_reader`.
 struct reader_options {
   /// The longest line, frame or count, and the most that `fill` adds to. The buffer stays within twice this, or within
   /// `buffer_size` if that is more.

@@ -18,12 +18,13 @@ namespace gyre {
 
 /// What a `serve` has done so far. Any thread may read it.
 struct serve_stats {
-  std::atomic<std::uint64_t> accepted{0};
-  std::atomic<std::uint64_t> active{0};
+  std::atomic<std::uint64_t> accepted{0};     ///< Connections that were given to a handler.
+  std::atomic<std::uint64_t> active{0};       ///< Handlers that have not ended.
   std::atomic<std::uint64_t> peer_errors{0};  ///< Handlers that ended with a reset or a timeout, which are not logged.
   std::atomic<std::uint64_t> failures{0};     ///< Handlers that ended with any other exception.
 };
 
+/// For `serve`.
 struct serve_options {
   /// With this many handlers running, further connections wait in the kernel's backlog.
   std::size_t max_connections = 100'000;
@@ -90,6 +91,7 @@ std::unique_ptr<service> make_service(Listener listener, Handler&& handler) {
 /// and the task returns once the handlers have.
 ///
 /// Cancellation: closes the listener, cancels the handlers and waits for them.
+/// Throws: `std::system_error` if accepting fails for another reason; `std::invalid_argument` for a bad option.
 template <class Listener, class Handler>
 task<> serve(Listener listener, work_target& workers, Handler&& handler, serve_options options = {},
              detail::call_site site = {}) {

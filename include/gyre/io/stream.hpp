@@ -48,6 +48,7 @@ enum class stream_errc {  // NOLINT(performance-enum-size): an error code is an 
   too_long,               ///< A line, frame or count is over its limit. Equal to `std::errc::message_size`.
 };
 
+/// Lets a `stream_errc` be compared with a `std::error_code`.
 [[nodiscard]] std::error_code make_error_code(stream_errc failure) noexcept;
 
 namespace detail {

@@ -19,6 +19,7 @@ namespace gyre {
 
 class tcp_stream;
 
+/// For `tcp_stream::connect`.
 struct connect_options {
   /// Where to connect from; the kernel chooses by default.
   std::optional<endpoint> local = std::nullopt;
@@ -27,6 +28,7 @@ struct connect_options {
   std::chrono::milliseconds attempt_delay{250};
 };
 
+/// For `tcp_listener::bind`.
 struct listen_options {
   /// `SO_REUSEPORT`: several listeners bind the same address, and the kernel spreads connections over them.
   bool reuse_port = false;
@@ -70,6 +72,8 @@ class tcp_stream : public detail::stream_socket {
  public:
   tcp_stream() = default;
 
+  /// Connects to one address.
+  ///
   /// Cancellation: a connection that was made is returned; otherwise the attempt is dropped.
   /// Throws: `std::system_error`.
   static detail::tcp_connect_wait connect(const endpoint& peer, const connect_options& options = {}) noexcept {
@@ -93,7 +97,7 @@ class tcp_stream : public detail::stream_socket {
   /// Throws: `std::invalid_argument` or `std::system_error` if it is not one. It is then still the caller's.
   [[nodiscard]] static tcp_stream adopt(int fd);
 
-  /// Both throw `std::system_error` if the stream is closed.
+  /// The two ends of the connection. Throws: `std::system_error` if the stream is closed.
   [[nodiscard]] endpoint local_endpoint() const;
   [[nodiscard]] endpoint remote_endpoint() const;
 
@@ -103,6 +107,7 @@ class tcp_stream : public detail::stream_socket {
   /// How many of the bytes that were written the kernel has yet to send.
   [[nodiscard]] std::size_t unsent_size() const;
 
+  /// Turns `TCP_NODELAY` on or off.
   void set_no_delay(bool on);
 
   /// Finds a peer that has vanished while the connection is idle. `std::nullopt` turns it off.
@@ -131,13 +136,14 @@ class tcp_listener : public detail::socket_handle {
   /// Takes over a listening TCP socket, such as one from systemd. Throws: as `tcp_stream::adopt` does.
   [[nodiscard]] static tcp_listener adopt(int fd);
 
-  /// Waits for a connection, and gives a `tcp_stream`.
+  /// Waits for a connection.
   ///
   /// Cancellation: safe. A connection that was accepted is returned; otherwise it stays in the backlog.
   /// Throws: `std::system_error`.
+  /// Returns: `wait<tcp_stream>`.
   auto accept() noexcept { return detail::accept_wait<tcp_stream>(shared_descriptor()); }
 
-  /// Throws: `std::system_error` if the listener is closed.
+  /// Where it listens. Throws: `std::system_error` if the listener is closed.
   [[nodiscard]] endpoint local_endpoint() const;
 
  private:

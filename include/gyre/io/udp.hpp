@@ -11,6 +11,7 @@
 
 namespace gyre {
 
+/// For `udp_socket::bind`.
 struct udp_options {
   /// `SO_REUSEPORT`: several sockets bind the same address, and the kernel spreads senders over them.
   bool reuse_port = false;
@@ -25,7 +26,7 @@ class udp_socket : public detail::socket_handle {
  public:
   udp_socket() = default;
 
-  /// It needs no loop. Port 0 picks a free one.
+  /// Opens a socket at `local`. It needs no loop. Port 0 picks a free one.
   /// Throws: `std::system_error` that names the cause and the cure; `std::invalid_argument` for bad text.
   [[nodiscard]] static udp_socket bind(const endpoint& local, const udp_options& options = {});
   [[nodiscard]] static udp_socket bind(std::string_view local, const udp_options& options = {}) {
@@ -40,6 +41,7 @@ class udp_socket : public detail::socket_handle {
   /// is not listening makes a later call fail with `connection_refused`.
   void connect(const endpoint& peer);
 
+  /// Where it is bound, and the peer that was given to `connect`. Throws: `std::system_error` if there is none.
   [[nodiscard]] endpoint local_endpoint() const;
   [[nodiscard]] endpoint remote_endpoint() const;
 

@@ -23,7 +23,7 @@ class unix_stream : public detail::stream_socket {
  public:
   unix_stream() = default;
 
-  /// Waits while the listener's backlog is full.
+  /// Connects, and waits while the listener's backlog is full.
   ///
   /// Cancellation: a connection that was made is returned; otherwise the attempt is dropped.
   /// Throws: `std::system_error`; `std::invalid_argument` for a path of more than 107 bytes.
@@ -36,13 +36,14 @@ class unix_stream : public detail::stream_socket {
   /// Throws: `std::invalid_argument` or `std::system_error` if it is not one. It is then still the caller's.
   [[nodiscard]] static unix_stream adopt(int fd);
 
-  /// Throws: `std::system_error` if the stream is closed.
+  /// Who is at the other end. Throws: `std::system_error` if the stream is closed.
   [[nodiscard]] peer_credentials peer() const;
 
   // Gyre's own.
   explicit unix_stream(std::shared_ptr<detail::descriptor> connected) noexcept : stream_socket(std::move(connected)) {}
 };
 
+/// A Unix stream socket that takes connections. Its path is as for `unix_stream`.
 class unix_listener : public detail::socket_handle {
  public:
   unix_listener() = default;
@@ -56,10 +57,11 @@ class unix_listener : public detail::socket_handle {
   /// Takes over a listening Unix stream socket. Throws: as `unix_stream::adopt` does.
   [[nodiscard]] static unix_listener adopt(int fd);
 
-  /// Waits for a connection, and gives a `unix_stream`.
+  /// Waits for a connection.
   ///
   /// Cancellation: safe. A connection that was accepted is returned; otherwise it stays in the backlog.
   /// Throws: `std::system_error`.
+  /// Returns: `wait<unix_stream>`.
   auto accept() noexcept { return detail::accept_wait<unix_stream>(shared_descriptor()); }
 
  private:

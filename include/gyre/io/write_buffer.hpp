@@ -18,6 +18,7 @@
 
 namespace gyre {
 
+/// For `buffered_writer`.
 struct writer_options {
   /// `write` waits for the stream rather than buffer more than this. Memory is taken only as it is needed.
   std::size_t buffer_size = std::size_t{64} << 10;
@@ -45,7 +46,7 @@ class write_buffer {
 #endif
   }
 
-  /// How many bytes have yet to be written to the stream.
+  /// How many bytes have yet to be written to the stream, and whether that is none, or `buffer_size` or more.
   [[nodiscard]] std::size_t size() const noexcept { return bytes_.size(); }
   [[nodiscard]] bool empty() const noexcept { return bytes_.empty(); }
   [[nodiscard]] bool full() const noexcept { return size() >= limit_; }

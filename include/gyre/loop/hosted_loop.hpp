@@ -22,6 +22,7 @@ class hosted_loop {
   /// Calls `shutdown()` and runs the loop until it has terminated.
   ~hosted_loop();
 
+  /// The loop, for giving it work and shutting it down.
   [[nodiscard]] event_loop& loop() noexcept { return loop_; }
 
   /// A descriptor that is readable while there is something to do. It stays open until the destructor.

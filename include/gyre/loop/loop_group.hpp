@@ -18,6 +18,7 @@ namespace gyre {
 /// While a group drains, all its loops go on until all are quiet together, so shards can still serve each other.
 class loop_group final : public work_target {
  public:
+  /// The most loops that a group can have.
   static constexpr std::size_t max_size = 4096;
 
   /// Throws: `std::invalid_argument` for a size or an option that is out of range.
@@ -31,7 +32,7 @@ class loop_group final : public work_target {
     return members_[turn_.fetch_add(1, std::memory_order_relaxed) % members_.size()];
   }
 
-  /// Throws: `std::out_of_range`.
+  /// One of the loops. Throws: `std::out_of_range`.
   [[nodiscard]] event_loop& operator[](std::size_t index) const;
 
   /// The index of the loop whose thread this is. Throws: `std::logic_error` if it is none of them.
@@ -40,6 +41,7 @@ class loop_group final : public work_target {
   /// Whether the caller is on the thread of one of the loops.
   [[nodiscard]] bool in_event_loop() const noexcept;
 
+  /// A group is a range of its loops.
   [[nodiscard]] std::size_t size() const noexcept { return members_.size(); }
   [[nodiscard]] event_loop* begin() const noexcept { return members_.data(); }
   [[nodiscard]] event_loop* end() const noexcept { return members_.data() + members_.size(); }

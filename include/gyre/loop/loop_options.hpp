@@ -16,11 +16,13 @@ enum class when_full : std::uint8_t {
   wait,    ///< A plain thread waits for room. A loop's thread never blocks, so it is still refused.
 };
 
-/// A value out of range makes the loop's constructor throw `std::invalid_argument`.
+/// The settings of a loop, or of each loop of a group. A value out of range makes the constructor throw
+/// `std::invalid_argument`.
 struct loop_options {
   /// Names the loop and its thread. A group adds `-0`, `-1` and so on.
   std::string name = "gyre";
 
+  /// How the loop waits and does I/O.
   gyre::driver driver = gyre::driver::automatic;
 
   /// The share of a busy loop's time, in percent, that goes to I/O rather than to tasks. From 1 to 100.
@@ -38,6 +40,7 @@ struct loop_options {
   /// For tests: the loop's clock stands still, and jumps to the next deadline when all loops with this option are idle.
   bool virtual_time = false;
 
+  /// What happens to work beyond `max_pending_tasks`.
   gyre::when_full when_full = gyre::when_full::reject;
 
   /// Keeps each loop on one CPU. A group's loops take the usable CPUs in turn; a single loop takes the first.

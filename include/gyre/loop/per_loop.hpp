@@ -30,6 +30,7 @@ class per_loop {
   /// Any loop's value, for use while that loop is not using it. Throws: `std::out_of_range`.
   [[nodiscard]] T& operator[](std::size_t index) const { return values_.at(index)->value; }
 
+  /// The number of loops in the group.
   [[nodiscard]] std::size_t size() const noexcept { return values_.size(); }
 
  private:

@@ -28,7 +28,7 @@ detail::awaited<A> run(A&& awaitable, const loop_options& options = {}, detail::
   return future<detail::awaited<A>>(detail::run_here(options, make)).get();
 }
 
-/// On g++ 12: `run` is no `co_await`, so the result of any call will do.
+// Gyre's own. On g++ 12: `run` is no `co_await`, so the result of any call will do.
 template <class T>
 T run(const detail::fragile_future<T>&& work, const loop_options& options = {}, detail::call_site site = {}) {
   return run(work.release(), options, site);

@@ -24,7 +24,10 @@ class [[nodiscard]] shutdown_wait final : public gate_wait {
 /// The loop that is running the caller. Throws: `std::logic_error` if none is.
 [[nodiscard]] event_loop& this_loop();
 
-/// `this_loop().spawn(...)`.
+/// Starts a task or a callable on the caller's loop, as `this_loop().spawn(...)` does.
+///
+/// Throws: `std::logic_error` off a loop; `rejected_execution`.
+/// Returns: `future<R>`.
 template <class F, class A = detail::none, class B = detail::none, class C = detail::none, class D = detail::none>
 decltype(auto) spawn(F&& function, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {}, detail::call_site site = {}) {
   return detail::guard_if_fragile<F>(

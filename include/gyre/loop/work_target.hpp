@@ -40,6 +40,7 @@ class work_target {
   ///
   /// The callable and its arguments are copied, as by `std::thread`. If it returns a task, that is awaited, and the
   /// callable lives until it has ended.
+  /// Returns: `future<R>`.
   template <class F, class A = none, class B = none, class C = none, class D = none>
   decltype(auto) spawn(F&& function, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {}, call_site site = {}) {
     return detail::guard_if_fragile<F>(
@@ -55,6 +56,7 @@ class work_target {
   }
 
   /// The same as `spawn`, under the name that suits a plain callable.
+  /// Returns: `future<R>`.
   template <class F, class A = none, class B = none, class C = none, class D = none>
   decltype(auto) submit(F&& function, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {}, call_site site = {}) {
     return spawn(std::forward<F>(function), std::forward<A>(a), std::forward<B>(b), std::forward<C>(c),
@@ -95,6 +97,7 @@ class work_target {
   /// Runs `function` once, `delay` after this call, and returns the `future` of its result. A negative delay means now.
   ///
   /// Scheduled work is cancelled when the loop begins to shut down. Cancelling frees the timer and the callable.
+  /// Returns: `future<R>`.
   template <class F>
   decltype(auto) schedule(any_duration delay, F&& function, call_site site = {}) {
     return detail::guard_if_fragile<F>(
@@ -105,6 +108,7 @@ class work_target {
   ///
   /// The future ends only by cancellation, or by an exception, which also stops the runs and is logged at once.
   /// Throws: `std::invalid_argument` unless `period` is positive.
+  /// Returns: `future<>`.
   template <class F>
   decltype(auto) schedule_at_fixed_rate(any_duration initial, any_duration period, F&& function,
                                         missed_runs missed = missed_runs::make_up, call_site site = {}) {
@@ -113,6 +117,7 @@ class work_target {
   }
 
   /// The same, but each run is `delay` after the end of the one before.
+  /// Returns: `future<>`.
   template <class F>
   decltype(auto) schedule_with_fixed_delay(any_duration initial, any_duration delay, F&& function,
                                            call_site site = {}) {
@@ -135,6 +140,7 @@ class work_target {
   /// The least advanced state of any loop, except that a group has started once any of its loops has.
   [[nodiscard]] loop_state state() const noexcept;
 
+  /// The loop's counters, or the sums of the group's.
   [[nodiscard]] loop_stats stats() const noexcept;
 
   /// Changes `loop_options::io_ratio`. Throws: `std::invalid_argument`.

@@ -49,7 +49,8 @@ class channel {
   /// Cancellation: safe. Either a value was taken and is returned, or none was.
   [[nodiscard]] detail::receive_wait<T> receive() const noexcept { return detail::receive_wait<T>(*state_); }
 
-  /// Fails with `channel_errc::full` or `closed`, and then leaves `value` alone.
+  /// Sends without waiting, from any thread. Fails with `channel_errc::full` or `closed`, and then leaves `value`
+  /// alone.
   result<> try_send(T&& value) const {
     state& shared = *state_;
     if (const guard locked(shared.lock); shared.has_plain_room()) [[likely]] {
@@ -60,7 +61,7 @@ class channel {
   }
   result<> try_send(const T& value) const { return try_send(T(value)); }
 
-  /// Fails with `channel_errc::empty`, or with `closed` once the channel is also drained.
+  /// Receives without waiting. Fails with `channel_errc::empty`, or with `closed` once the channel is also drained.
   [[nodiscard]] result<T> try_receive() const {
     state& shared = *state_;
     if (const guard locked(shared.lock); shared.has_plain_value()) [[likely]] {
@@ -83,16 +84,19 @@ class channel {
     state_->close(woken);
   }
 
+  /// Whether `close` has been called.
   [[nodiscard]] bool closed() const noexcept {
     const guard locked(state_->lock);
     return state_->closed;
   }
 
+  /// How many values it holds now.
   [[nodiscard]] std::size_t size() const noexcept {
     const guard locked(state_->lock);
     return state_->values.size();
   }
 
+  /// The most values that it can hold.
   [[nodiscard]] std::size_t capacity() const noexcept { return state_->capacity; }
 
  private:

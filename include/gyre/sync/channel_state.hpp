@@ -22,6 +22,7 @@ namespace gyre {
 /// Why `try_send` or `try_receive` did nothing.
 enum class channel_errc : std::uint8_t { full = 1, empty, closed };
 
+/// Lets a `channel_errc` be compared with a `std::error_code`.
 std::error_code make_error_code(channel_errc reason) noexcept;
 
 }  // namespace gyre

@@ -13,11 +13,16 @@ class event {
   event(event&&) = delete;
   ~event() = default;
 
-  /// Resumes every waiter, each on its own loop.
+  /// Sets the flag, and resumes every waiter, each on its own loop.
   void set() noexcept { gate_->open(); }
+
+  /// Clears the flag, so that later waits suspend.
   void reset() noexcept { gate_->close(); }
+  /// Whether the flag is set.
   [[nodiscard]] bool is_set() const noexcept { return gate_->is_open(); }
 
+  /// Waits until the flag is set.
+  ///
   /// Cancellation: ends the wait at once.
   [[nodiscard]] detail::gate_wait wait() const noexcept { return {gate_.get(), "an event"}; }
 

@@ -10,6 +10,7 @@ namespace gyre {
 /// It is not recursive.
 class mutex {
  public:
+  /// Holds the lock, and gives it back when it is destroyed.
   using guard = permit;
 
   mutex() = default;
@@ -21,7 +22,7 @@ class mutex {
   /// Cancellation: safe. A lock that was granted is returned; otherwise it is not taken.
   detail::acquire_wait lock() noexcept { return {*pool_, 1}; }
 
-  /// An empty guard if the lock is held.
+  /// Takes the lock without waiting. The guard is empty if the lock is held.
   guard try_lock() noexcept { return pool_->try_take(1) ? guard(*pool_, 1) : guard(); }
 
  private:

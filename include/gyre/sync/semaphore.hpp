@@ -47,6 +47,7 @@ class [[nodiscard]] permit {
   }
   ~permit() { release(); }
 
+  /// Whether it holds anything.
   explicit operator bool() const noexcept { return pool_ != nullptr; }
 
   /// Gives the permits back now.
@@ -90,6 +91,7 @@ class [[nodiscard]] acquire_wait final : public queued_wait {
 /// Bounds how many tasks, on any loops, do something at once. Waiters are served in the order they came.
 class semaphore {
  public:
+  /// Holds permits, and gives them back when it is destroyed.
   using guard = permit;
 
   explicit semaphore(std::size_t permits) : pool_(std::make_shared<detail::permit_pool>(permits, "a semaphore")) {}
@@ -101,7 +103,7 @@ class semaphore {
   /// Cancellation: safe. Permits that were granted are returned; otherwise none are taken.
   detail::acquire_wait acquire(std::size_t count = 1) noexcept { return {*pool_, count}; }
 
-  /// An empty `permit` if there are too few, or others are waiting.
+  /// Takes permits without waiting. The `permit` is empty if there are too few, or others are waiting.
   permit try_acquire(std::size_t count = 1) noexcept {
     return pool_->try_take(count) ? permit(*pool_, count) : permit();
   }
@@ -109,6 +111,7 @@ class semaphore {
   /// Adds permits, from any thread.
   void release(std::size_t count = 1) noexcept { pool_->give(count); }
 
+  /// How many permits are free now.
   [[nodiscard]] std::size_t available() const noexcept { return pool_->available(); }
 
  private:

@@ -11,6 +11,7 @@
 
 namespace gyre {
 
+/// The versions that Gyre speaks.
 enum class tls_version : std::uint8_t { v1_2, v1_3 };
 
 /// `TLS 1.2` or `TLS 1.3`.
@@ -23,6 +24,7 @@ struct tls_identity {
   std::string passphrase = {};  ///< For an encrypted key.
 };
 
+/// For `tls_client_context`.
 struct tls_client_options {
   /// The authorities to trust, in place of the system's.
   pem trust = {};
@@ -33,7 +35,9 @@ struct tls_client_options {
   /// The application protocols to offer, such as `h2`, best first.
   std::vector<std::string> alpn = {};
 
+  /// OpenSSL's configuration can raise it, but not lower it.
   tls_version min_version = tls_version::v1_2;
+  /// A handshake that takes longer throws `timed_out`.
   std::chrono::nanoseconds handshake_timeout = std::chrono::seconds(10);
 
   /// Takes an end without close_notify for a clean end. Safe only if the protocol marks the ends of its own messages.
@@ -43,6 +47,7 @@ struct tls_client_options {
   bool insecure_skip_verification = false;
 };
 
+/// For `tls_server_context`.
 struct tls_server_options {
   /// A client gets the one whose certificate covers the name that it asks for (SNI), and otherwise the first.
   std::vector<tls_identity> identities = {};
@@ -56,7 +61,9 @@ struct tls_server_options {
   /// The application protocols to accept, best first. A client that offers only others is refused.
   std::vector<std::string> alpn = {};
 
+  /// OpenSSL's configuration can raise it, but not lower it.
   tls_version min_version = tls_version::v1_2;
+  /// A handshake that takes longer throws `timed_out`.
   std::chrono::nanoseconds handshake_timeout = std::chrono::seconds(10);
 
   /// As for a client.

@@ -11,19 +11,21 @@ namespace gyre {
 /// `truncated` also equals `std::errc::connection_reset`, and the three before it `std::errc::connection_aborted`, so
 /// `serve` counts them as the peer's doing and does not log them.
 enum class tls_errc : std::uint8_t {
-  certificate_expired = 1,
-  certificate_not_yet_valid,
-  certificate_untrusted,
-  certificate_name_mismatch,
-  certificate_invalid,  ///< Any other fault of the peer's certificate.
-  certificate_missing,  ///< A client showed none, and one is required.
-  refused_by_peer,      ///< The peer sent a fatal alert.
-  protocol_error,       ///< What came is not TLS, was damaged, or has no version, cipher or protocol in common.
-  truncated,            ///< The stream ended without close_notify.
+  certificate_expired = 1,    ///< The peer's certificate, or one of its chain, is past its dates.
+  certificate_not_yet_valid,  ///< The same, before its dates.
+  certificate_untrusted,      ///< No trusted authority signed it.
+  certificate_name_mismatch,  ///< It is for another host or address.
+  certificate_invalid,        ///< Any other fault of the peer's certificate.
+  certificate_missing,        ///< A client showed none, and one is required.
+  refused_by_peer,            ///< The peer sent a fatal alert.
+  protocol_error,             ///< What came is not TLS, was damaged, or has no version, cipher or protocol in common.
+  truncated,                  ///< The stream ended without close_notify.
 };
 
+/// The category of these codes.
 [[nodiscard]] const std::error_category& tls_category() noexcept;
 
+/// Lets a `tls_errc` be compared with a `std::error_code`.
 [[nodiscard]] inline std::error_code make_error_code(tls_errc code) noexcept {
   return {static_cast<int>(code), tls_category()};
 }

@@ -19,6 +19,7 @@ namespace detail {
 class tls_session;
 }
 
+/// What the peer showed to prove who it is.
 struct tls_certificate {
   std::string subject;             ///< Such as `CN=alice,O=Example`.
   std::string issuer;              ///< In the same form.
@@ -93,12 +94,14 @@ class tls_stream {
 
   /// Closes the stream beneath, and never blocks. Unless `shutdown_write` came first, the peer sees a truncation.
   void close() noexcept;
+  /// False once it is closed or moved from, and if it was never opened.
   [[nodiscard]] bool is_open() const noexcept;
 
   /// The peer, as errors name it.
   [[nodiscard]] std::string to_string() const;
 
-  // What the handshake settled. Each throws `std::system_error` on a stream that was moved from or never opened.
+  /// The rest tell what the handshake settled. Each throws `std::system_error` on a stream that was moved from or never
+  /// opened.
 
   /// The application protocol that was agreed, or nothing.
   [[nodiscard]] std::string alpn() const;
@@ -106,6 +109,7 @@ class tls_stream {
   /// The host name that the client asked for, or nothing.
   [[nodiscard]] std::string server_name() const;
 
+  /// The version of TLS, the cipher's standard name, and the peer's certificate if it showed one.
   [[nodiscard]] tls_version version() const;
   [[nodiscard]] std::string cipher() const;
   [[nodiscard]] std::optional<tls_certificate> peer_certificate() const;
