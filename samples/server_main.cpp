@@ -73,9 +73,10 @@ gyre::task<> stop_on_signal(gyre::signal_set& signals, gyre::loop_group& workers
   co_await gyre::sleep_for(std::chrono::hours::max());
 }
 
-gyre::task<> serve_until_signal(const server_body& body, gyre::endpoint address, std::size_t loops) {
+gyre::task<> serve_until_signal(const server_body& body, gyre::endpoint address, std::size_t loops,
+                                gyre::loop_options options) {
   gyre::signal_set signals(SIGINT, SIGTERM);
-  gyre::loop_group workers(loops, {.name = "worker"});
+  gyre::loop_group workers(loops, options);
   auto listener = gyre::tcp_listener::bind(address);
   const gyre::endpoint bound = listener.local_endpoint();
   gyre::task<> server = body(std::move(listener), workers);
@@ -103,19 +104,22 @@ int server_main(int argc, char** argv, server_description description, const ser
   try {
     gyre::endpoint address(description.default_address);
     std::size_t loops = gyre::usable_cpus();
+    gyre::loop_options worker{.name = "worker"};
     description.options.insert(
         description.options.begin(),
         {{"listen", "HOST:PORT", "where to listen; port 0 picks a free one",
           [&](std::string_view text) { address = gyre::endpoint(text); }},
          {"loops", "N", "how many loops serve; one for each usable CPU by default",
-          [&](std::string_view text) { loops = parse_number(text, 1, gyre::loop_group::max_size); }}});
+          [&](std::string_view text) { loops = parse_number(text, 1, gyre::loop_group::max_size); }},
+         {"spin", "MICROSECONDS", "how long an idle loop may spin before it sleeps; 0 saves CPU time",
+          [&](std::string_view text) { worker.spin = std::chrono::microseconds(parse_number(text, 0, 1'000'000)); }}});
     if (!read_options(argc, argv, description)) {
       print_help(description);
       return 0;
     }
     raise_descriptor_limit();
     gyre::dump_tasks_on_signal(SIGUSR1);
-    gyre::run(serve_until_signal(body, address, loops), {.name = "main"});
+    gyre::run(serve_until_signal(body, address, loops, worker), {.name = "main"});
     return 0;
   } catch (const std::invalid_argument& error) {
     fmt::print(stderr, "{0}: {1}\nTry {0} --help\n", description.name, error.what());

@@ -21,16 +21,22 @@ namespace bench {
 
 // Each contestant defines these.
 double tcp_bulk(std::size_t count, std::size_t write_size, std::size_t connections);
+double unix_bulk(std::size_t count, std::size_t write_size, std::size_t connections);
+double unix_echo(std::size_t count, std::size_t pairs);
+double pipe_bulk(std::size_t count, std::size_t write_size);
+double pipe_echo(std::size_t count, std::size_t pairs);
 double tcp_connect(std::size_t count, std::size_t at_once);
 double udp_echo(std::size_t count, std::size_t size);
 double udp_burst(std::size_t count, std::size_t size);
 double read_lines(std::size_t count, std::size_t length);
 double read_file(std::size_t count, std::size_t block_size);
+double write_file(std::size_t count, std::size_t block_size);
 
 inline constexpr std::size_t receive_size = std::size_t{256} << 10;
 inline constexpr std::size_t udp_pairs = 32;
 inline constexpr std::size_t burst_length = 32;
-inline constexpr std::size_t file_readers = 32;
+inline constexpr std::size_t file_tasks = 32;
+inline constexpr std::size_t message_size = 64;
 
 /// `others`, and the I/O workloads after them.
 inline std::vector<workload> with_io_workloads(std::span<const workload> others) {
@@ -39,6 +45,12 @@ inline std::vector<workload> with_io_workloads(std::span<const workload> others)
       {"tcp-bulk-256k", [](std::size_t count) { return tcp_bulk(count, 256 << 10, 1); }},
       {"tcp-connect-1", [](std::size_t count) { return tcp_connect(count, 1); }},
       {"tcp-connect-64", [](std::size_t count) { return tcp_connect(count, 64); }},
+      {"unix-bulk-1k", [](std::size_t count) { return unix_bulk(count, 1024, 32); }},
+      {"unix-bulk-256k", [](std::size_t count) { return unix_bulk(count, 256 << 10, 1); }},
+      {"unix-echo", [](std::size_t count) { return unix_echo(count, 32); }},
+      {"pipe-bulk-1k", [](std::size_t count) { return pipe_bulk(count, 1024); }},
+      {"pipe-bulk-64k", [](std::size_t count) { return pipe_bulk(count, 64 << 10); }},
+      {"pipe-echo", [](std::size_t count) { return pipe_echo(count, 32); }},
       {"udp-64", [](std::size_t count) { return udp_echo(count, 64); }},
       {"udp-8k", [](std::size_t count) { return udp_echo(count, 8192); }},
       {"udp-burst-64", [](std::size_t count) { return udp_burst(count, 64); }},
@@ -47,6 +59,8 @@ inline std::vector<workload> with_io_workloads(std::span<const workload> others)
       {"lines-4k", [](std::size_t count) { return read_lines(count, 4096); }},
       {"file-read-4k", [](std::size_t count) { return read_file(count, 4096); }},
       {"file-read-128k", [](std::size_t count) { return read_file(count, 128 << 10); }},
+      {"file-write-4k", [](std::size_t count) { return write_file(count, 4096); }},
+      {"file-write-128k", [](std::size_t count) { return write_file(count, 128 << 10); }},
   };
   all.insert(all.begin(), others.begin(), others.end());
   return all;
@@ -78,7 +92,7 @@ class sample_file {
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
-  /// The offset of the block that read number `index` is for.
+  /// The offset of the block that transfer number `index` is for.
   static std::uint64_t scattered(std::uint64_t index, std::size_t block_size) {
     return (index * 0x9e3779b97f4a7c15 >> 32) % (size / block_size) * block_size;
   }

@@ -1,6 +1,5 @@
 #include "echo.hpp"
 
-#include <array>
 #include <csignal>
 #include <cstdio>
 
@@ -10,6 +9,7 @@
 #include <asio/write.hpp>
 
 #include "../contestant.hpp"
+#include "../echo_buffer.hpp"
 #include "loops.hpp"
 
 namespace bench {
@@ -22,10 +22,11 @@ using tcp_acceptor = asio::basic_socket_acceptor<tcp, executor>;
 // Ends with an exception when the peer leaves.
 task<> echo(tcp_socket peer) {
   peer.set_option(tcp::no_delay(true));
-  std::array<char, 4096> buffer;
+  echo_buffer buffer;
   for (;;) {
-    const auto size = co_await peer.async_read_some(asio::buffer(buffer), use_task);
-    co_await asio::async_write(peer, asio::buffer(buffer, size), use_task);
+    const std::span<char> room = buffer.room();
+    const auto size = co_await peer.async_read_some(asio::buffer(room.data(), room.size()), use_task);
+    co_await asio::async_write(peer, asio::buffer(buffer.filled(size).data(), size), use_task);
   }
 }
 

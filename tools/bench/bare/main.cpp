@@ -1,18 +1,24 @@
-// The floor for the echo rows: `bench-bare echo-server` is a spinning ring with no runtime around it.
+// The floor for the server rows: a spinning ring with no runtime around it.
+//
+// `bench-bare echo-server` sends back what it gets. `bench-bare reply-server MARK REPLY` parses nothing: it sends REPLY
+// once for each byte MARK that it gets, so MARK must be in every request exactly once.
 //
 // Each connection has exactly one operation in flight, a one-shot recv or send, whose user data points to it. The
 // accept has none. SIGTERM ends the process by its default action.
 
 #include <liburing.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <span>
+#include <string>
 #include <string_view>
 
 #include <fmt/core.h>
 
 #include "../contestant.hpp"
+#include "../echo_buffer.hpp"
 #include "../posix.hpp"
 
 namespace bench {
@@ -28,7 +34,28 @@ struct connection {
 
   descriptor socket;
   std::span<const char> unsent;  // Empty while the operation in flight is a recv.
-  std::array<char, 4096> buffer;
+  echo_buffer buffer;
+};
+
+/// Answers each request with the same bytes.
+class canned_reply {
+ public:
+  canned_reply(char mark, std::string_view reply) : mark_(mark), size_(reply.size()) {
+    for (std::size_t count = 0; count < most_at_once; ++count) replies_ += reply;
+  }
+
+  [[nodiscard]] std::span<const char> answer(std::span<const char> input) const {
+    const auto requests = static_cast<std::size_t>(std::ranges::count(input, mark_));
+    if (requests > most_at_once) throw std::runtime_error(fmt::format("over {} requests came at once", most_at_once));
+    return std::span(replies_).first(requests * size_);
+  }
+
+ private:
+  static constexpr std::size_t most_at_once = 1024;
+
+  char mark_;
+  std::size_t size_;
+  std::string replies_;
 };
 
 int checked_ring(int result, const char* call) {
@@ -36,16 +63,17 @@ int checked_ring(int result, const char* call) {
   return result;
 }
 
-class echo_ring {
+class server_ring {
  public:
-  explicit echo_ring(int listener) : listener_(listener) {
+  /// Echoes if `canned` is null.
+  server_ring(int listener, const canned_reply* canned) : listener_(listener), canned_(canned) {
     constexpr unsigned flags =
         IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN | IORING_SETUP_TASKRUN_FLAG | IORING_SETUP_SUBMIT_ALL;
     checked_ring(io_uring_queue_init(ring_entries, &ring_, flags), "io_uring_setup");
     checked_ring(io_uring_register_ring_fd(&ring_), "io_uring_register");
   }
-  echo_ring(const echo_ring&) = delete;
-  ~echo_ring() { io_uring_queue_exit(&ring_); }
+  server_ring(const server_ring&) = delete;
+  ~server_ring() { io_uring_queue_exit(&ring_); }
 
   [[noreturn]] void run() {
     accept();
@@ -84,10 +112,13 @@ class echo_ring {
       delete peer;
     } else {
       const auto size = static_cast<std::size_t>(result);
-      peer->unsent =
-          peer->unsent.empty() ? std::span<const char>(peer->buffer).first(size) : peer->unsent.subspan(size);
+      peer->unsent = peer->unsent.empty() ? answer(peer->buffer.filled(size)) : peer->unsent.subspan(size);
       transfer(peer);
     }
+  }
+
+  [[nodiscard]] std::span<const char> answer(std::span<const char> input) const {
+    return canned_ != nullptr ? canned_->answer(input) : input;
   }
 
   void accept() {
@@ -99,7 +130,8 @@ class echo_ring {
   void transfer(connection* peer) {
     auto* sqe = next_sqe();
     if (peer->unsent.empty()) {
-      io_uring_prep_recv(sqe, peer->socket.get(), peer->buffer.data(), peer->buffer.size(), 0);
+      const std::span<char> room = peer->buffer.room();
+      io_uring_prep_recv(sqe, peer->socket.get(), room.data(), room.size(), 0);
     } else {
       io_uring_prep_send(sqe, peer->socket.get(), peer->unsent.data(), peer->unsent.size(), MSG_NOSIGNAL);
     }
@@ -115,9 +147,10 @@ class echo_ring {
 
   io_uring ring_{};
   int listener_;
+  const canned_reply* canned_;
 };
 
-[[noreturn]] void serve_echo() {
+[[noreturn]] void serve(const canned_reply* canned) {
   const auto listener = open_tcp_socket();
   auto address = loopback_address(0);
   socklen_t size = sizeof address;
@@ -125,7 +158,7 @@ class echo_ring {
   checked(::listen(listener.get(), SOMAXCONN), "listen");
   checked(::getsockname(listener.get(), reinterpret_cast<sockaddr*>(&address), &size), "getsockname");
 
-  echo_ring ring(listener.get());
+  server_ring ring(listener.get(), canned);
   fmt::print("listening on 127.0.0.1:{}\n", ntohs(address.sin_port));
   std::fflush(stdout);
   ring.run();
@@ -135,10 +168,14 @@ class echo_ring {
 }  // namespace bench
 
 int main(int argc, char** argv) try {
-  if (argc == 2 && std::string_view(argv[1]) == "echo-server") bench::serve_echo();
-  fmt::print(stderr, "usage: {} echo-server\n", argv[0]);
+  if (argc == 2 && std::string_view(argv[1]) == "echo-server") bench::serve(nullptr);
+  if (argc == 4 && std::string_view(argv[1]) == "reply-server" && std::string_view(argv[2]).size() == 1) {
+    const bench::canned_reply canned(*argv[2], argv[3]);
+    bench::serve(&canned);
+  }
+  fmt::print(stderr, "usage: {} {{echo-server | reply-server MARK REPLY}}\n", argv[0]);
   return argc == 3 ? bench::exit_no_such_workload : bench::exit_usage;
 } catch (const std::exception& error) {
-  fmt::print(stderr, "echo-server: {}\n", error.what());
+  fmt::print(stderr, "bench-bare: {}\n", error.what());
   return bench::exit_failure;
 }

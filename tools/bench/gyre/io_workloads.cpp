@@ -19,17 +19,35 @@ task<double> time_all(tasks all, std::size_t operations) {
   co_return watch.nanoseconds_per(operations);
 }
 
+task<> write_repeatedly(auto sink, std::string block, std::size_t times) {
+  for (std::size_t time = 0; time < times; ++time) co_await sink.write_all(block);
+}
+
+task<> read_all(auto source, std::size_t expected) {
+  std::vector<char> buffer(receive_size);
+  std::size_t total = 0;
+  while (const std::size_t size = co_await source.read_some(buffer)) total += size;
+  expect_equal(total, expected);
+}
+
 task<> send_repeatedly(gyre::endpoint to, std::string block, std::size_t times) {
   tcp_stream peer = co_await tcp_stream::connect(to);
-  for (std::size_t time = 0; time < times; ++time) co_await peer.write_all(block);
+  co_await write_repeatedly(std::move(peer), std::move(block), times);
 }
 
 task<> receive_all(tcp_listener& listener, std::size_t expected) {
   tcp_stream peer = co_await listener.accept();
-  std::vector<char> buffer(receive_size);
-  std::size_t total = 0;
-  while (const std::size_t size = co_await peer.read_some(buffer)) total += size;
-  expect_equal(total, expected);
+  co_await read_all(std::move(peer), expected);
+}
+
+/// Both sides of a round trip do this, and one of them starts.
+task<> pass_back(auto& source, auto& sink, bool starts, std::size_t times) {
+  std::array<char, message_size> message{};
+  for (std::size_t time = 0; time < times; ++time) {
+    if (starts) co_await sink.write_all(message);
+    expect_equal(co_await source.read_some(message), message_size);
+    if (!starts) co_await sink.write_all(message);
+  }
 }
 
 task<> receive_lines(tcp_listener& listener, std::size_t expected) {
@@ -101,6 +119,22 @@ task<> read_blocks(gyre::file& source, std::size_t block_size, std::size_t first
   }
 }
 
+task<> write_blocks(gyre::file& sink, std::size_t block_size, std::size_t first, std::size_t times) {
+  const std::string block(block_size, 'x');
+  for (std::size_t index = first; index < first + times; ++index) {
+    co_await sink.write_at(sample_file::scattered(index, block_size), block);
+  }
+}
+
+double transfer_blocks(decltype(read_blocks) transfer, std::size_t count, std::size_t block_size) {
+  const std::size_t each = count / file_tasks + 1;
+  const sample_file sample;
+  gyre::file opened = gyre::run(gyre::file::open(sample.path(), gyre::file_mode::update));
+  tasks all;
+  while (all.size() < file_tasks) all.push_back(transfer(opened, block_size, all.size() * each, each));
+  return gyre::run(time_all(std::move(all), each * file_tasks));
+}
+
 }  // namespace
 
 double tcp_bulk(std::size_t count, std::size_t write_size, std::size_t connections) {
@@ -113,6 +147,47 @@ double tcp_bulk(std::size_t count, std::size_t write_size, std::size_t connectio
     all.push_back(send_repeatedly(listener.local_endpoint(), std::string(write_size, 'x'), each));
   }
   return gyre::run(time_all(std::move(all), each * connections));
+}
+
+double unix_bulk(std::size_t count, std::size_t write_size, std::size_t connections) {
+  const std::size_t each = count / connections + 1;
+  tasks all;
+  for (std::size_t connection = 0; connection < connections; ++connection) {
+    auto [near, far] = gyre::unix_stream::pair();
+    all.push_back(read_all(std::move(far), each * write_size));
+    all.push_back(write_repeatedly(std::move(near), std::string(write_size, 'x'), each));
+  }
+  return gyre::run(time_all(std::move(all), each * connections));
+}
+
+double unix_echo(std::size_t count, std::size_t pairs) {
+  const std::size_t each = count / pairs + 1;
+  std::vector<gyre::unix_stream> ends(2 * pairs);
+  tasks all;
+  for (std::size_t index = 0; index < ends.size(); ++index) {
+    if (index % 2 == 0) std::tie(ends[index], ends[index + 1]) = gyre::unix_stream::pair();
+    all.push_back(pass_back(ends[index], ends[index], index % 2 == 0, each));
+  }
+  return gyre::run(time_all(std::move(all), each * pairs));
+}
+
+double pipe_bulk(std::size_t count, std::size_t write_size) {
+  auto [reader, writer] = gyre::make_pipe();
+  tasks all;
+  all.push_back(read_all(std::move(reader), count * write_size));
+  all.push_back(write_repeatedly(std::move(writer), std::string(write_size, 'x'), count));
+  return gyre::run(time_all(std::move(all), count));
+}
+
+double pipe_echo(std::size_t count, std::size_t pairs) {
+  const std::size_t each = count / pairs + 1;
+  std::vector<gyre::pipe_ends> pipes(2 * pairs);
+  std::ranges::generate(pipes, gyre::make_pipe);
+  tasks all;
+  for (std::size_t index = 0; index < pipes.size(); ++index) {
+    all.push_back(pass_back(pipes[index].reader, pipes[index ^ 1].writer, index % 2 == 0, each));
+  }
+  return gyre::run(time_all(std::move(all), each * pairs));
 }
 
 double tcp_connect(std::size_t count, std::size_t at_once) {
@@ -152,13 +227,9 @@ double read_lines(std::size_t count, std::size_t length) {
   return gyre::run(time_all(std::move(all), blocks * block.size() / length));
 }
 
-double read_file(std::size_t count, std::size_t block_size) {
-  const std::size_t each = count / file_readers + 1;
-  const sample_file sample;
-  gyre::file source = gyre::run(gyre::file::open(sample.path()));
-  tasks all;
-  while (all.size() < file_readers) all.push_back(read_blocks(source, block_size, all.size() * each, each));
-  return gyre::run(time_all(std::move(all), each * file_readers));
+double read_file(std::size_t count, std::size_t block_size) { return transfer_blocks(read_blocks, count, block_size); }
+double write_file(std::size_t count, std::size_t block_size) {
+  return transfer_blocks(write_blocks, count, block_size);
 }
 
 }  // namespace bench

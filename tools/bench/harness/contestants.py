@@ -16,6 +16,10 @@ def _gyre_sample(name):
     return _with(meson_program(f"samples/{name}"), "--listen", "127.0.0.1:0", "--loops", "1")
 
 
+def _bare(kind):
+    return _with(meson_program("tools/bench/bench-bare"), f"{kind}-server")
+
+
 CONTESTANTS = [
     Contestant(
         "gyre",
@@ -32,5 +36,5 @@ CONTESTANTS = [
     Contestant("tokio", Role.PEER, _executor_and_echo(tokio_program)),
     Contestant("nginx", Role.PEER, {"http": nginx_program}),
     Contestant("redis", Role.PEER, {"kv": redis_program}),
-    Contestant("bare", Role.FLOOR, {"echo": _with(meson_program("tools/bench/bench-bare"), "echo-server")}),
+    Contestant("bare", Role.FLOOR, {"echo": _bare("echo"), "http": _bare("reply"), "kv": _bare("reply")}),
 ]

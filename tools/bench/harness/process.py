@@ -83,6 +83,11 @@ class Process:
                 pass  # The thread has just ended.
         return seconds
 
+    def resident_bytes(self) -> int:
+        """Its anonymous memory, so neither code nor the kernel's buffers."""
+        status = Path(f"/proc/{self._child.pid}/smaps_rollup").read_text().split()
+        return int(status[status.index("Anonymous:") + 1]) * 1024
+
     def failure(self, what: str) -> BenchError:
         """Makes an error that includes the start of what the process wrote to standard error."""
         errors = os.pread(self._errors.fileno(), 2000, 0).decode(errors="replace").strip()

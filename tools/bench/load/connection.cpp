@@ -11,6 +11,12 @@ namespace {
 
 constexpr timeval connect_timeout{.tv_sec = 5, .tv_usec = 0};
 
+// Closing resets, or thousands of connections in TIME_WAIT would slow the next run's search for ports.
+constexpr linger reset_on_close{.l_onoff = 1, .l_linger = 0};
+
+// Each message changes one word in so many bytes, because changing all of a large one would cost more than its echo.
+constexpr std::size_t stamp_stride = 256;
+
 // Every step can be undone, so different serials begin with different words. The multiplier is any odd number.
 std::uint64_t scramble(std::uint64_t word) {
   word = (word + 1) * 0x9e37'79b9'7f4a'7c15;
@@ -22,6 +28,8 @@ std::uint64_t scramble(std::uint64_t word) {
 connection::connection(std::uint16_t port, const traffic& wanted)
     : socket_(open_tcp_socket()), message_(wanted.request.begin(), wanted.request.end()), fixed_reply_(wanted.reply) {
   if (fixed_reply_.empty()) message_.resize(wanted.echo_size);
+  stamp(0, sizeof(std::uint64_t));
+  checked(::setsockopt(socket_.get(), SOL_SOCKET, SO_LINGER, &reset_on_close, sizeof reset_on_close), "setsockopt");
   checked(::setsockopt(socket_.get(), SOL_SOCKET, SO_SNDTIMEO, &connect_timeout, sizeof connect_timeout), "setsockopt");
   const auto address = loopback_address(port);
   if (::connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
@@ -30,12 +38,15 @@ connection::connection(std::uint16_t port, const traffic& wanted)
   }
 }
 
-void connection::start(std::uint64_t serial) {
-  auto word = serial;
-  for (std::size_t at = 0; fixed_reply_.empty() && at < message_.size(); at += sizeof word) {
+void connection::stamp(std::uint64_t word, std::size_t stride) {
+  for (std::size_t at = 0; fixed_reply_.empty() && at < message_.size(); at += stride) {
     word = scramble(word);
     std::memcpy(&message_[at], &word, std::min(sizeof word, message_.size() - at));
   }
+}
+
+void connection::start(std::uint64_t serial) {
+  stamp(serial, stamp_stride);
   sent_ = 0;
   received_ = 0;
   send_rest();

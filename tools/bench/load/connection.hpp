@@ -34,6 +34,7 @@ class connection {
   [[nodiscard]] bool advance(std::span<std::byte> scratch);
 
  private:
+  void stamp(std::uint64_t word, std::size_t stride);
   void send_rest();
 
   descriptor socket_;

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #include <array>
+#include <deque>
 #include <stdexcept>
 
 #include <fmt/core.h>
@@ -51,6 +52,34 @@ std::uint64_t echo_load::sustain(double seconds) {
   const auto first = serial_;
   for (const stopwatch watch; watch.seconds() < seconds;) poll([this](connection& peer) { peer.start(serial_++); });
   return serial_ - first;
+}
+
+std::vector<double> echo_load::offer(std::size_t count, double rate) {
+  std::vector<double> latencies(count);
+  std::vector<std::size_t> carried(connections_.size());  // The number of the message on each connection.
+  std::deque<connection*> idle;
+  for (auto& peer : connections_) idle.push_back(&peer);
+  const auto due = [rate](std::size_t number) { return static_cast<double>(number) / rate; };
+  const auto carried_by = [&](connection& peer) -> std::size_t& {
+    return carried[static_cast<std::size_t>(&peer - connections_.data())];
+  };
+
+  const stopwatch watch;
+  for (std::size_t started = 0, ended = 0; ended < count;) {
+    const double now = watch.seconds();
+    if (now > due(count) + patience_seconds) {
+      throw std::runtime_error(fmt::format("{} messages had no echo within {} s", count - ended, patience_seconds));
+    }
+    for (; started < count && due(started) <= now && !idle.empty(); idle.pop_front()) {
+      carried_by(*idle.front()) = started++;
+      idle.front()->start(serial_++);
+    }
+    poll([&](connection& peer) {
+      latencies[ended++] = watch.seconds() - due(carried_by(peer));
+      idle.push_back(&peer);
+    });
+  }
+  return latencies;
 }
 
 void echo_load::drain() {

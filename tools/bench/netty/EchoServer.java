@@ -1,4 +1,5 @@
 import io.netty.bootstrap.ServerBootstrap;
+import io.netty.channel.AdaptiveRecvByteBufAllocator;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelHandler;
 import io.netty.channel.ChannelHandlerContext;
@@ -12,6 +13,7 @@ import java.net.InetSocketAddress;
 @ChannelHandler.Sharable
 final class EchoServer extends ChannelInboundHandlerAdapter {
   private static final int BACKLOG = 4096;
+  private static final AdaptiveRecvByteBufAllocator BUFFER_SIZES = new AdaptiveRecvByteBufAllocator(64, 128, 256 << 10);
 
   /** Serves on a loopback port that it prints, until SIGTERM ends the JVM. */
   static void serve() throws InterruptedException {
@@ -20,6 +22,7 @@ final class EchoServer extends ChannelInboundHandlerAdapter {
                                     .channel(NioServerSocketChannel.class)
                                     .option(ChannelOption.SO_BACKLOG, BACKLOG)
                                     .childOption(ChannelOption.TCP_NODELAY, true)
+                                    .childOption(ChannelOption.RCVBUF_ALLOCATOR, BUFFER_SIZES)
                                     .childHandler(new EchoServer());
     Channel listener = bootstrap.bind("127.0.0.1", 0).sync().channel();
     System.out.println("listening on 127.0.0.1:" + ((InetSocketAddress) listener.localAddress()).getPort());

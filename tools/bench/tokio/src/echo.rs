@@ -9,13 +9,21 @@ use tokio::runtime::Builder;
 
 const BACKLOG: u32 = 4096;
 
+// The buffer grows as the one in echo_buffer.hpp does.
+const SMALLEST_BUFFER: usize = 128;
+const LARGEST_BUFFER: usize = 256 << 10;
+
 async fn echo(mut peer: TcpStream) -> io::Result<()> {
     peer.set_nodelay(true)?;
-    let mut buffer = [0; 4096];
+    let mut buffer = vec![0; SMALLEST_BUFFER];
     loop {
-        match peer.read(&mut buffer).await? {
-            0 => return Ok(()),
-            size => peer.write_all(&buffer[..size]).await?,
+        let size = peer.read(&mut buffer).await?;
+        if size == 0 {
+            return Ok(());
+        }
+        peer.write_all(&buffer[..size]).await?;
+        if size == buffer.len() && size < LARGEST_BUFFER {
+            buffer.resize(2 * size, 0);
         }
     }
 }
