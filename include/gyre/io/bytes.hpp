@@ -26,7 +26,7 @@ class const_bytes : public std::span<const std::byte> {
   template <detail::byte_range R>
   const_bytes(const R& range) noexcept : span(std::as_bytes(std::span(range))) {}
 
-  /// A C string, without its final zero.
+  /// Of a C string, the final zero is left out.
   const_bytes(const char* text) noexcept : const_bytes(std::string_view(text)) {}
 };
 
@@ -40,7 +40,7 @@ class mutable_bytes : public std::span<std::byte> {
   mutable_bytes(R&& range) noexcept : span(std::as_writable_bytes(std::span(range))) {}
 };
 
-/// The same bytes, as text.
+/// Views bytes as text.
 inline std::string_view as_text(const_bytes bytes) noexcept {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

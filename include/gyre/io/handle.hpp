@@ -8,7 +8,7 @@ namespace gyre::detail {
 
 class descriptor;
 
-/// Whatever owns a descriptor belongs to a loop only while it has an operation in flight, so moving it into a task on
+/// The owner of a descriptor belongs to a loop only while it has an operation in flight, so moving it into a task on
 /// another loop hands it over. One read and one write may be in flight at once, on one loop.
 class handle {
  public:

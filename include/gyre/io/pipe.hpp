@@ -38,7 +38,7 @@ struct pipe_ends {
 [[nodiscard]] pipe_ends make_pipe();
 
 /// Each gives a stream of its own on the process's descriptor, whatever kind of file that is. The descriptor is never
-/// made non-blocking, and stays open when the stream closes. Nothing is shared with the buffers of <cstdio>.
+/// made non-blocking, and stays open when the stream closes. Nothing is shared with the buffers of `<cstdio>`.
 /// Throws: `std::system_error`.
 [[nodiscard]] pipe_stream standard_input();
 [[nodiscard]] pipe_stream standard_output();

@@ -10,7 +10,7 @@
 
 namespace gyre::detail {
 
-/// Files and pipes share these waits. Each throws `std::system_error` on failure.
+/// Files and pipes share the waits that use no offset, which throw `std::system_error` on failure.
 class sequential_file : public handle {
  public:
   /// Reads what comes next, at most `buffer.size()` bytes. Gives 0 at the end.

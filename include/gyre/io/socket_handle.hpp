@@ -8,7 +8,7 @@
 
 namespace gyre::detail {
 
-/// Every socket has these options. Each call throws `std::system_error` on failure.
+/// Getting or setting a socket's option throws `std::system_error` on failure.
 class socket_handle : public handle {
  public:
   /// Any option whose value is an `int`, by the constants of `setsockopt`.

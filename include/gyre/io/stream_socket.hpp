@@ -10,7 +10,7 @@
 
 namespace gyre::detail {
 
-/// Every connected stream socket has these waits. Each throws `std::system_error` on failure.
+/// Each wait of a connected stream socket throws `std::system_error` on failure.
 class stream_socket : public socket_handle {
  public:
   /// Reads what has arrived, at most `buffer.size()` bytes. Gives 0 once the peer has finished sending.

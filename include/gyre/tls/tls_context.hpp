@@ -86,7 +86,7 @@ class tls_client_context {
   std::shared_ptr<const detail::tls_settings> settings_;
 };
 
-/// The same for incoming connections.
+/// The settings of incoming connections, which are made and shared as a client's are.
 class tls_server_context {
  public:
   /// Throws: `std::invalid_argument` that says which option is wrong, and why.

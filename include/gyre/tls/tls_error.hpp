@@ -22,7 +22,7 @@ enum class tls_errc : std::uint8_t {
   truncated,                  ///< The stream ended without close_notify.
 };
 
-/// The category of these codes.
+/// The category of `tls_errc`.
 [[nodiscard]] const std::error_category& tls_category() noexcept;
 
 /// Lets a `tls_errc` be compared with a `std::error_code`.

@@ -100,7 +100,7 @@ class tls_stream {
   /// The peer, as errors name it.
   [[nodiscard]] std::string to_string() const;
 
-  /// The rest tell what the handshake settled. Each throws `std::system_error` on a stream that was moved from or never
+  /// The calls that tell what the handshake settled throw `std::system_error` on a stream that was moved from or never
   /// opened.
 
   /// The application protocol that was agreed, or nothing.
