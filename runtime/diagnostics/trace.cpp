@@ -2,7 +2,6 @@
 
 #include <gyre/core/errors.hpp>
 #include <gyre/core/executor.hpp>
-#include <gyre/core/log.hpp>
 #include <gyre/core/spin_lock.hpp>
 #include <gyre/core/thread_context.hpp>
 #include "core/immortal.hpp"
@@ -110,13 +109,14 @@ void start_trace(std::size_t max_events) {
 
 std::string stop_trace() { return detail::as_chrome_trace(detail::immortal<detail::recorder>().stop()); }
 
-void save_trace(const std::string& path) {
+void save_trace(const path_text& path) {
   if (detail::active_tracer.load() == nullptr) std::ignore = stop_trace();  // Throws before the file is emptied.
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "we"), &std::fclose);
-  if (!file) detail::throw_errno(errno, "open " + detail::in_quotes(path));
+  if (const int failure = errno; !file) detail::throw_errno(failure, "open " + path.quoted());
   const std::string json = stop_trace();
   if (std::fwrite(json.data(), 1, json.size(), file.get()) != json.size() || std::fflush(file.get()) != 0) {
-    detail::throw_errno(errno, "write " + detail::in_quotes(path));
+    const int failure = errno;
+    detail::throw_errno(failure, "write " + path.quoted());
   }
 }
 

@@ -34,7 +34,8 @@ class loop_watch {
  public:
   void look(engine& loop, nanoseconds elapsed) {
     const nanoseconds threshold = loop.options().stall_threshold;
-    if (std::exchange(progress_, loop.progress()) != progress_ || !loop.is_busy()) {
+    const std::uint64_t earlier = std::exchange(progress_, loop.progress());
+    if (progress_ != earlier || !loop.is_busy()) {
       held_for_ = 0ns;
       report_after_ = threshold;
       return;

@@ -233,6 +233,7 @@ TEST_CASE("a trace is JSON with a track for each loop, a slice for each resumpti
   loops[0].spawn(wander(loops, 10)).get();
   loops.shutdown().get();
   CHECK_THROWS_AS(gyre::save_trace("/no/such/folder/trace.json"), std::system_error);
+  CHECK_THROWS_AS(gyre::save_trace(std::string("/dev/null") + '\0' + ".json"), std::invalid_argument);
   const std::string json = gyre::stop_trace();
 
   CHECK(occurrences(json, R"("name":"wander")") == 11);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gyre/io/path_text.hpp>
+
 #include <cstddef>
 #include <string>
 
@@ -16,6 +18,6 @@ void start_trace(std::size_t max_events = 200'000);
 [[nodiscard]] std::string stop_trace();
 
 /// The same, into a file. It blocks. Throws: `std::system_error`; if the file cannot be opened, the trace goes on.
-void save_trace(const std::string& path);
+void save_trace(const path_text& path);
 
 }  // namespace gyre
