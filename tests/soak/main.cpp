@@ -13,7 +13,6 @@
 #include <fstream>
 #include <optional>
 #include <span>
-#include <thread>
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the sanitizers', if one is linked
 extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*)());
