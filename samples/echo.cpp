@@ -1,8 +1,12 @@
 // gyre-echo: sends back whatever it receives. One task for each connection, spread over the workers.
 
+#include "lull.hpp"
 #include "server_main.hpp"
 
-#include <gyre/gyre.hpp>
+#include <gyre/flow/as_result.hpp>
+#include <gyre/flow/timeout.hpp>
+#include <gyre/io/serve.hpp>
+#include <gyre/io/tcp.hpp>
 
 #include <array>
 #include <atomic>
@@ -20,14 +24,18 @@ void note_traffic() {
   if (!traffic) traffic = true;
 }
 
-/// Borrows a large buffer for as long as the peer keeps the socket busy.
+bool had_traffic() { return traffic.exchange(false); }
+
+/// Borrows a buffer for as long as the peer keeps the socket busy, and doubles it whenever a read fills it.
 gyre::task<> echo_burst(gyre::tcp_stream& peer) {
-  std::vector<std::byte> buffer(std::size_t{64} * 1024);
+  constexpr std::size_t largest = std::size_t{256} << 10;
+  std::vector<std::byte> buffer(512);
   while (true) {
     const auto size = co_await gyre::as_result(gyre::with_timeout(1s, peer.read_some(buffer)));
     if (size.error() == std::errc::timed_out || *size == 0) co_return;
     note_traffic();
     co_await peer.write_all(std::span(buffer).first(*size));
+    if (*size == buffer.size() && *size < largest) buffer = std::vector<std::byte>(2 * *size);
   }
 }
 
@@ -40,14 +48,8 @@ gyre::task<> echo(gyre::tcp_stream peer) {
   }
 }
 
-/// An echo has no requests to finish, so in a shutdown a second without traffic means that only idle clients are left.
-gyre::task<> wait_for_lull_in_shutdown() {
-  co_await gyre::wait_for_shutdown();
-  for (traffic = true; traffic.exchange(false);) co_await gyre::sleep_for(1s);
-}
-
 gyre::task<> host(gyre::tcp_listener listener, gyre::loop_group& workers) {
-  co_await gyre::when_any(gyre::serve(std::move(listener), workers, echo), wait_for_lull_in_shutdown());
+  return samples::until_lull_in_shutdown(gyre::serve(std::move(listener), workers, echo), had_traffic);
 }
 
 }  // namespace

@@ -1,5 +1,5 @@
 server_main_dep = declare_dependency(
-  link_with: static_library('server_main', 'server_main.cpp', dependencies: gyre_dep),
+  link_with: static_library('server_main', 'lull.cpp', 'server_main.cpp', dependencies: gyre_dep),
   include_directories: '.',
   dependencies: gyre_dep,
 )

@@ -3,6 +3,7 @@
 // The tasks of one client form a tree, and a parent ends only after its children. So they all borrow the two sockets
 // from its frame, and a failure, the deadline or a shutdown stops every one of them before the sockets close.
 
+#include "lull.hpp"
 #include "server_main.hpp"
 
 #include <gyre/gyre.hpp>
@@ -13,6 +14,7 @@
 #include <chrono>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace {
 
@@ -32,22 +34,20 @@ struct tunnel {
   [[nodiscard]] bool holds_bytes() const { return client.unsent_size() + server.unsent_size() != 0; }
 };
 
-/// A proxy cannot see where a request ends, so in a shutdown it takes a second of silence for the end.
-gyre::task<> wait_for_lull_in_shutdown(const tunnel& ends) {
-  co_await gyre::wait_for_shutdown();
-  for (gyre::loop_clock::time_point seen; seen != ends.idle.deadline() || ends.holds_bytes();) {
-    seen = ends.idle.deadline();
-    co_await gyre::sleep_for(1s);
-  }
+// Both directions push back the one deadline, so a long download does not trip it. Each reads again only when it has
+// written, which passes backpressure on, and passes its end on as a half-close.
+gyre::task<> copy_until_idle(tunnel& ends) {
+  co_await gyre::with_deadline(ends.idle, gyre::copy_both_ways(ends.client, ends.server, {.activity = &ends.idle}));
 }
 
 /// False if a transfer was broken off.
 gyre::task<bool> pump(tunnel& ends) {
-  // Both directions push back the one deadline, so a long download does not trip it. Each reads again only when it has
-  // written, which passes backpressure on, and passes its end on as a half-close.
-  auto both_ways = gyre::copy_both_ways(ends.client, ends.server, {.activity = &ends.idle});
-  const auto ended = co_await gyre::as_result(
-      gyre::when_any(gyre::with_deadline(ends.idle, std::move(both_ways)), wait_for_lull_in_shutdown(ends)));
+  gyre::loop_clock::time_point seen;
+  gyre::task<> copying = samples::until_lull_in_shutdown(copy_until_idle(ends), [&] {
+    const auto deadline = ends.idle.deadline();
+    return std::exchange(seen, deadline) != deadline || ends.holds_bytes();
+  });
+  const auto ended = co_await gyre::as_result(std::move(copying));
   co_return ended || (ended.error() == std::errc::timed_out && !ends.holds_bytes());
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <getopt.h>
 #include <sys/resource.h>
+#include <gyre/gyre.hpp>
 
 #include <charconv>
 #include <cstdio>

@@ -1,11 +1,12 @@
 // What every sample server has in common: its command line, its start-up line, and how it stops.
 #pragma once
 
-#include <gyre/gyre.hpp>
+#include <gyre/core/task.hpp>
+#include <gyre/io/tcp.hpp>
+#include <gyre/loop/loop_group.hpp>
 
 #include <cstddef>
 #include <functional>
-#include <string>
 #include <string_view>
 #include <vector>
 

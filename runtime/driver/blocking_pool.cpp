@@ -1,12 +1,9 @@
 #include "driver/blocking_pool.hpp"
 
-#include <gyre/core/errors.hpp>
 #include "core/immortal.hpp"
 #include "core/real_time.hpp"
 #include "core/spin_policy.hpp"
 #include "core/threads.hpp"
-
-#include <thread>
 
 namespace gyre::detail {
 

@@ -13,6 +13,7 @@
 #include <climits>
 #include <cstdio>
 #include <span>
+#include <utility>
 
 namespace gyre::detail {
 namespace {
@@ -20,6 +21,7 @@ namespace {
 constexpr attempt not_ready{.outcome = attempt::verdict::not_ready};
 constexpr attempt would_block{.outcome = attempt::verdict::would_block};
 constexpr off_t current_position = -1;
+constexpr unsigned longest_read_on_loop = 256U << 10;
 
 template <class T>
 T* pointer(std::uint64_t field) noexcept {
@@ -101,11 +103,23 @@ void shorten_write(io_uring_sqe& sqe) noexcept {
   }
 }
 
+/// Reads on the loop what is in the page cache, as a ring does. Anything less is for a thread, which can tell the end
+/// of the file from bytes that are still on the disk. With `O_DIRECT` the call would wait for the disk despite the
+/// flag.
+attempt try_stored(const io_uring_sqe& sqe) noexcept {
+  if (sqe.opcode != IORING_OP_READ || sqe.len > longest_read_on_loop) return would_block;
+  if ((fcntl(sqe.fd, F_GETFL) & O_DIRECT) != 0) return would_block;
+  const auto offset = static_cast<off_t>(sqe.off);
+  const int result = transfer(sqe, offset, RWF_NOWAIT);
+  const bool counts = offset == current_position ? result > 0 : std::cmp_equal(result, sqe.len);
+  return counts ? ended(result) : would_block;
+}
+
 attempt try_transfer(io_uring_sqe& sqe) noexcept {
-  if (static_cast<off_t>(sqe.off) > 0) return would_block;
+  if (static_cast<off_t>(sqe.off) > 0) return try_stored(sqe);
   struct stat status{};
   if (fstat(sqe.fd, &status) != 0) return ended(-errno);
-  if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) || S_ISDIR(status.st_mode)) return would_block;
+  if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) || S_ISDIR(status.st_mode)) return try_stored(sqe);
 
   sqe.off = static_cast<std::uint64_t>(current_position);  // io_uring also takes 0 for a stream.
   if (!blocks(sqe.fd)) return unless_not_ready(transfer(sqe, current_position));

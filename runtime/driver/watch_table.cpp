@@ -62,6 +62,8 @@ int watch_table::park(operation& request, const io_uring_sqe& sqe) noexcept {
   watch& entry = *find(sqe.fd);
   const std::uint64_t identity = request.file_identity();
   const bool same_file = identity != 0 && identity == entry.identity;
+  if (!same_file) entry.input_shut_down = false;
+  if (entry.input_shut_down && sqe.opcode == IORING_OP_RECVMSG) return EAGAIN;
   const std::uint32_t kept = same_file || !entry.waiting.empty() ? entry.registered : 0;
   const std::uint32_t events = awaited_events(sqe) | always_reported;
   if (!same_file || (events & ~kept) != 0) {
@@ -98,6 +100,7 @@ void watch_table::wake(int fd, std::uint32_t events, list<operation>& woken) noe
   watch& entry = *find(fd);
   entry.drained = false;
   if ((events & (EPOLLRDHUP | EPOLLPRI | always_reported)) != 0) entry.reads = short_read::proves_nothing;
+  if ((events & EPOLLRDHUP) != 0) entry.input_shut_down = true;
 
   std::uint32_t wanted = 0;
   list<operation> waiting;

@@ -24,7 +24,8 @@ class watch_table {
   /// Parks a request that is known to find nothing to read, without a system call. False if it has to be tried.
   bool park_if_drained(operation& request, const io_uring_sqe& sqe) noexcept;
 
-  /// Parks a request that was not ready. Gives 0 or an `errno`.
+  /// Parks a request that was not ready. Gives 0 or an `errno`: `EAGAIN`, as a ring does, for a receive on a socket
+  /// that is shut down for reading.
   int park(operation& request, const io_uring_sqe& sqe) noexcept;
 
   /// Takes note of a request that waits no longer, while its descriptor is still open.
@@ -45,6 +46,7 @@ class watch_table {
     std::uint16_t unheeded = 0;    ///< Events that came with nobody waiting, and that no request has wanted since.
     short_read reads = short_read::unknown;
     bool drained = false;  ///< There is nothing to read, or else an event is on its way.
+    bool input_shut_down = false;
   };
 
   [[nodiscard]] watch* find(int fd) noexcept;

@@ -25,6 +25,17 @@ void byte_queue::make_room(std::size_t count) {
   back_ = front_ + held;
 }
 
+bool byte_queue::release() noexcept {
+  if (!empty()) return false;
+  *this = {};
+  return true;
+}
+
+void byte_queue::release_if_oversized(std::size_t usual_capacity) noexcept {
+  constexpr std::size_t oversize = 4;
+  if (capacity() / oversize > usual_capacity) release();
+}
+
 byte_queue::storage byte_queue::reallocate(std::size_t new_capacity) {
   storage fresh(new char[new_capacity]);
   back_ = std::copy(front_, back_, fresh.get());

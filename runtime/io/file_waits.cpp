@@ -1,5 +1,5 @@
-// No request can ask for a write to a pipe without SIGPIPE, and which thread would get the signal depends on the driver
-// and the kernel. So the loop writes to pipes itself, with the signal blocked for just that call.
+// Only new kernels can be asked for a write to a pipe without SIGPIPE, and which thread would get the signal depends on
+// the driver and the kernel. So the loop writes to pipes itself, if need be with the signal blocked for just that call.
 
 #include <gyre/io/file_waits.hpp>
 
@@ -9,9 +9,11 @@
 #include <liburing.h>
 #include <poll.h>
 #include <sys/socket.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <climits>
 
@@ -21,8 +23,18 @@ namespace {
 constexpr auto own_position = static_cast<std::uint64_t>(-1);
 constexpr int calls_per_turn = 16;
 
+// RWF_NOSIGNAL, from Linux 6.18, and missing from older headers.
+constexpr int write_no_signal = 0x100;
+std::atomic<bool> kernel_withholds_sigpipe{true};  // Relaxed: a stale value costs only a call.
+
 // A write that the reader's leaving cuts short raises the signal too, and gives a count.
-int write_without_sigpipe(int fd, std::span<const std::byte> bytes) noexcept {
+int write_without_sigpipe(int fd, std::span<std::byte> bytes) noexcept {
+  if (kernel_withholds_sigpipe.load(std::memory_order_relaxed)) {
+    const iovec whole{.iov_base = bytes.data(), .iov_len = bytes.size()};
+    const int result = as_completion(pwritev2(fd, &whole, 1, -1, write_no_signal));
+    if (result != -EOPNOTSUPP) return result;
+    kernel_withholds_sigpipe.store(false, std::memory_order_relaxed);
+  }
   const sigpipe_blocker blocked;
   const int result = as_completion(write(fd, bytes.data(), bytes.size()));
   if (result != -EAGAIN && std::cmp_less(result, bytes.size())) blocked.discard();

@@ -116,7 +116,8 @@ task<> replace_file(path_text path, const_bytes bytes) {
   try {
     co_await replace_through(temporary, path, bytes);
   } catch (const std::system_error& failure) {
-    detail::throw_system_error(failure.code(), "replace " + path.quoted());
+    detail::throw_system_error(failure.code(), "replace " + path.quoted(),
+                               fmt::format("the step that failed was: {}", failure.what()));
   }
 }
 

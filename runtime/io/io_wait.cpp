@@ -75,7 +75,17 @@ void descriptor_wait::prepare(io_uring_sqe& sqe) noexcept {
 }
 
 void descriptor_wait::prepare_readiness(io_uring_sqe& sqe) const noexcept {
-  io_uring_prep_poll_add(&sqe, target_->fd(), way_ == direction::reading ? POLLIN : POLLOUT);
+  io_uring_prep_poll_add(&sqe, target_->fd(), way_ == direction::reading ? POLLIN | POLLRDHUP : POLLOUT);
+}
+
+void descriptor_wait::note_readiness(int events) noexcept {
+  input_shut_down_ = way_ == direction::reading && events > 0 && (events & POLLRDHUP) != 0;
+}
+
+// A datagram socket that is shut down for reading is always ready, and still answers EAGAIN.
+void descriptor_wait::complete(int result, std::uint32_t flags) noexcept {
+  if (awaiting_readiness_) note_readiness(result);
+  io_wait::complete(result == -EAGAIN && input_shut_down_ ? -ESHUTDOWN : result, flags);
 }
 
 // For some kinds of non-blocking file, some kernels answer EAGAIN where they could wait.
@@ -98,6 +108,7 @@ void descriptor_wait::throw_error() const {
   if (failure == EBADF && target_ && target_->fd_if_open() >= 0)
     throw_errno(failure, action(), "it is not open for that");
   if (failure == EBADF || failure == ECANCELED) throw_errno(failure, action(), "it has been closed");
+  if (failure == ESHUTDOWN && input_shut_down_) throw_errno(failure, action(), "it has been shut down for reading");
   if (failure == EPIPE && target_ && target_->output_is_torn()) {
     throw_errno(failure, action(), "an earlier write_all was interrupted, so the stream can only be closed");
   }
@@ -121,6 +132,7 @@ void direct_wait::prepare_on(int /*fd*/, io_uring_sqe& sqe) noexcept { prepare_r
 bool direct_wait::needs_more(int result) noexcept { return result == -EAGAIN; }
 
 void direct_wait::complete(int result, std::uint32_t flags) noexcept {
+  note_readiness(result);
   descriptor_wait::complete(result < 0 ? result : attempt(target()->fd()), flags);
 }
 

@@ -59,6 +59,19 @@ pipe_stream standard_stream(int fd, const std::string& name) {
   return stream_beside(fd, name);
 }
 
+task<> end_output(std::shared_ptr<descriptor> sink) {
+  co_await yield();
+  const std::string action = "shut down writing to " + detail::name_of(sink.get());
+  if (!sink || !sink->share()) detail::throw_errno(EBADF, action, "it has been closed");
+  const int result = detail::as_completion(shutdown(sink->fd(), SHUT_WR));
+  sink->leave(detail::direction::neither);
+  if (result == -ENOTSOCK) {
+    sink->close();
+  } else if (result < 0) {
+    detail::throw_errno(-result, action);
+  }
+}
+
 }  // namespace
 
 namespace detail {
@@ -87,10 +100,7 @@ pipe_stream pipe_stream::adopt(int fd) {
   return made;
 }
 
-task<> pipe_stream::shutdown_write() {
-  co_await yield();
-  if (::shutdown(native_handle(), SHUT_WR) != 0 && errno == ENOTSOCK) close();
-}
+task<> pipe_stream::shutdown_write() { return end_output(shared_descriptor()); }
 
 pipe_ends make_pipe() {
   detail::raw_pipe made = detail::open_pipe();

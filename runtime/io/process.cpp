@@ -9,7 +9,7 @@
 #include <gyre/io/raw.hpp>
 #include <gyre/loop/sleep.hpp>
 #include "core/unique_fd.hpp"
-#include "io/detached_call.hpp"
+#include "io/call_detached.hpp"
 #include "io/launch.hpp"
 
 #include <fmt/core.h>

@@ -12,9 +12,6 @@ using verdict = piece::outcome;
 
 constexpr std::size_t first_capacity = 4096;
 
-/// A buffer that one long piece made this many times `buffer_size` is not kept.
-constexpr std::size_t oversize = 4;
-
 }  // namespace
 
 std::error_code piece::error() const noexcept {
@@ -26,11 +23,7 @@ read_buffer::read_buffer(const reader_options& options) : options_(options) {
   if (options.buffer_size == 0) throw std::invalid_argument("buffer_size is 0; it must be 1 or more");
 }
 
-bool read_buffer::release() noexcept {
-  if (!bytes_.empty() || reading_) return false;
-  bytes_ = {};
-  return true;
-}
+bool read_buffer::release() noexcept { return !reading_ && bytes_.release(); }
 
 piece read_buffer::cut_unfinished_line(std::size_t limit, bool at_end) noexcept {
   without_feed_ = bytes_.size();
@@ -70,7 +63,7 @@ piece read_buffer::cut_rest(std::size_t limit, bool at_end) noexcept {
 }
 
 mutable_bytes read_buffer::begin_read() {
-  if (bytes_.capacity() / oversize > options_.buffer_size) release();
+  bytes_.release_if_oversized(options_.buffer_size);
   const std::size_t capacity = bytes_.capacity();
   const std::size_t wanted =
       std::min(std::max(last_read_filled_ ? 2 * capacity : capacity, first_capacity), options_.buffer_size);

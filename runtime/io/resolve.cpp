@@ -6,7 +6,7 @@
 #include <gyre/core/this_task.hpp>
 #include "core/immortal.hpp"
 #include "core/text.hpp"
-#include "io/detached_call.hpp"
+#include "io/call_detached.hpp"
 #include "io/host_and_port.hpp"
 
 #include <netdb.h>

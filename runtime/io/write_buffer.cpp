@@ -10,20 +10,13 @@ namespace {
 
 constexpr std::size_t first_write_capacity = 512;
 
-/// A buffer that `append` made this many times `buffer_size` is not kept.
-constexpr std::size_t write_oversize = 4;
-
 }  // namespace
 
 write_buffer::write_buffer(const writer_options& options) : limit_(options.buffer_size) {
   if (limit_ == 0) throw std::invalid_argument("buffer_size is 0; it must be 1 or more");
 }
 
-bool write_buffer::release() noexcept {
-  if (!empty()) return false;
-  bytes_ = {};
-  return true;
-}
+bool write_buffer::release() noexcept { return bytes_.release(); }
 
 void write_buffer::make_room(std::size_t count) {
   if (!writing_) return bytes_.make_room(std::max(count, first_write_capacity));
@@ -76,7 +69,7 @@ void basic_write_plan::stop(bool done) noexcept {
   buffer_->being_written_.reset();
   buffer_->writing_ = false;
   buffer_->torn_ = committed_ && !done;
-  if (buffer_->bytes_.capacity() / write_oversize > std::max(buffer_->limit_, first_write_capacity)) buffer_->release();
+  buffer_->bytes_.release_if_oversized(std::max(buffer_->limit_, first_write_capacity));
 }
 
 void basic_write_plan::throw_torn(const std::string& sink) {

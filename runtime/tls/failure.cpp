@@ -1,5 +1,7 @@
 #include "tls/failure.hpp"
 
+#include "core/immortal.hpp"
+
 #include <gyre/core/log.hpp>
 #include "tls/certificates.hpp"
 
@@ -73,10 +75,7 @@ detail::tls_failure diagnose_certificate(const SSL& connection) {
 
 }  // namespace
 
-const std::error_category& tls_category() noexcept {
-  static const category instance;
-  return instance;
-}
+const std::error_category& tls_category() noexcept { return detail::immortal<category>(); }
 
 detail::tls_failure detail::diagnose(const SSL& connection) {
   const unsigned long last = ERR_peek_last_error();

@@ -1,7 +1,6 @@
 #include <gyre/tls/pem.hpp>
 
 #include <gyre/core/errors.hpp>
-#include <gyre/core/log.hpp>
 #include "core/unique_fd.hpp"
 
 #include <fcntl.h>
@@ -12,9 +11,9 @@
 
 namespace gyre {
 
-pem pem::from_file(const std::string& path) {
+pem pem::from_file(const path_text& path) {
   constexpr std::size_t max_size = std::size_t{16} << 20;
-  const std::string origin = detail::in_quotes(path);
+  const std::string origin = path.quoted();
   const detail::unique_fd source(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (const int failure = errno; source.get() < 0) detail::throw_errno(failure, "open " + origin);
 

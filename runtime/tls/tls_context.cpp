@@ -1,6 +1,5 @@
 #include <gyre/tls/tls_context.hpp>
 
-#include <gyre/core/log.hpp>
 #include "tls/settings.hpp"
 
 #include <fmt/core.h>

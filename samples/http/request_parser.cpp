@@ -2,11 +2,14 @@
 
 #include <strings.h>
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
 namespace http {
 namespace {
+
+constexpr std::string_view protocol = "HTTP/";
 
 request_parser& owner(llhttp_t* parser) { return *static_cast<request_parser*>(parser->data); }
 
@@ -29,6 +32,7 @@ llhttp_settings_t request_parser::callbacks() noexcept {
     return HPE_OK;
   };
   on.on_url = [](llhttp_t* p, const char* at, std::size_t size) { return append(owner(p).request_.target, at, size); };
+  on.on_version = [](llhttp_t* p, const char* at, std::size_t /*size*/) { return owner(p).check_protocol(at); };
   on.on_header_field = [](llhttp_t* p, const char* at, std::size_t size) { return append(owner(p).name_, at, size); };
   on.on_header_value = [](llhttp_t* p, const char* at, std::size_t size) { return append(owner(p).value_, at, size); };
   on.on_header_value_complete = [](llhttp_t* parser) { return owner(parser).end_header(); };
@@ -50,9 +54,11 @@ request_parser::request_parser(std::size_t max_body) noexcept : max_body_(max_bo
 std::size_t request_parser::feed(std::string_view bytes) noexcept {
   if (bytes.empty()) return 0;
   if (!progress_.in_body) bytes = bytes.substr(0, max_head - progress_.head_size);
+  fed_ = bytes.data();
   const llhttp_errno_t outcome = llhttp_execute(&parser_, bytes.data(), bytes.size());
   if (outcome == HPE_PAUSED) return static_cast<std::size_t>(llhttp_get_error_pos(&parser_) - bytes.data());
   if (outcome != HPE_OK) refuse(400);
+  if (!progress_.in_version) note_before_version(bytes.data() + bytes.size());
   if (!progress_.in_body) progress_.head_size += bytes.size();
   if (progress_.head_size == max_head || name_.size() + value_.size() > max_head) refuse(431);
   // The framing of a chunked body may be eight times the body, as it is for chunks of one byte, and a head's worth
@@ -71,6 +77,19 @@ void request_parser::next() noexcept {
 
 bool request_parser::take_expectation() noexcept {
   return progress_.in_body && std::exchange(progress_.expects_continue, false) && !request_.is_http_1_0;
+}
+
+void request_parser::note_before_version(const char* end) {
+  std::string& kept = progress_.before_version;
+  kept.append(end - std::min(end - fed_, std::ssize(protocol)), end);
+  if (kept.size() > protocol.size()) kept.erase(0, kept.size() - protocol.size());
+}
+
+// llhttp also takes RTSP and ICE, and does not say which it found. Their names may have come in an earlier piece.
+int request_parser::check_protocol(const char* version) {
+  if (std::exchange(progress_.in_version, true)) return HPE_OK;
+  note_before_version(version);
+  return progress_.before_version == protocol ? HPE_OK : refuse(400);
 }
 
 int request_parser::end_header() {

@@ -49,6 +49,8 @@ class request_parser {
  private:
   static llhttp_settings_t callbacks() noexcept;
 
+  void note_before_version(const char* end);
+  int check_protocol(const char* version);
   int end_header();
   int end_head();
   int add_body(std::string_view piece);
@@ -57,7 +59,9 @@ class request_parser {
   struct progress {
     std::size_t head_size = 0;
     std::size_t size = 0;
+    std::string before_version;  // Only the last few bytes.
     int hosts = 0;
+    bool in_version = false;
     bool started = false;
     bool in_body = false;
     bool complete = false;
@@ -65,6 +69,7 @@ class request_parser {
   };
 
   llhttp_t parser_{};
+  const char* fed_ = nullptr;  // The start of what llhttp is reading.
   std::size_t max_body_;
   request request_;
   progress progress_;

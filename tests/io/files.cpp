@@ -209,7 +209,39 @@ TEST_CASE("replace_file keeps the permissions, and leaves one whole file whereve
       if (failure != std::errc::timed_out) break;
     }
     CHECK_EQ((co_await gyre::status_of(path)).permissions, 0660);
-    CHECK(contains(co_await complaint_of(gyre::replace_file(scratch / "no/such", "x")), "no/such\": No such file"));
+    const std::string complaint = co_await complaint_of(gyre::replace_file(scratch / "no/such", "x"));
+    CHECK(contains(complaint, "no/such\": No such file"));
+    CHECK(contains(complaint, "the step that failed was: open"));
+  });
+}
+
+TEST_CASE("shutting a pipe down follows the stream when that is moved, and fails once it is closed") {
+  on_each_driver([]() -> task<> {
+    auto ends = gyre::make_pipe();
+    task<> ending = ends.writer.shutdown_write();
+    pipe_stream moved = std::move(ends.writer);
+    co_await std::move(ending);
+    CHECK_EQ(co_await drain(ends.reader), "");
+    CHECK_EQ(co_await failure_of(moved.shutdown_write()), std::errc::bad_file_descriptor);
+    CHECK_EQ(co_await failure_of(ends.writer.shutdown_write()), std::errc::bad_file_descriptor);
+  });
+}
+
+TEST_CASE("a read gives the same bytes whether all, some or none of them are cached") {
+  on_each_driver([]() -> task<> {
+    const scratch_directory scratch;
+    const std::string content = noise(200'000);
+    file source = co_await file::open(scratch.write("data", content));
+    co_await source.sync();
+    for (const off_t evicted_from : {1 << 20, 1 << 16, 0}) {
+      std::string buffer(content.size() - 10, '\0');
+      REQUIRE(posix_fadvise(source.native_handle(), evicted_from, 0, POSIX_FADV_DONTNEED) == 0);
+      CHECK_EQ(co_await source.read_at(10, buffer), buffer.size());
+      CHECK((buffer == content.substr(10)));
+    }
+    REQUIRE(posix_fadvise(source.native_handle(), 1 << 16, 0, POSIX_FADV_DONTNEED) == 0);
+    const std::string in_sequence = co_await drain(source);
+    CHECK((in_sequence == content));
   });
 }
 

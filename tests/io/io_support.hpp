@@ -20,15 +20,37 @@ gyre::task<std::error_code> failure_of(A awaitable) {
   co_return outcome.error();
 }
 
-/// The message of the exception that awaiting throws.
+struct thrown {
+  std::error_code code;  ///< Of a `std::system_error`.
+  std::string message;
+};
+
+/// The exception that awaiting throws. Both members are empty if it throws none.
+template <class A>
+gyre::task<thrown> thrown_by(A awaitable) {
+  thrown found;
+  try {
+    static_cast<void>(co_await std::move(awaitable));
+  } catch (const std::exception& failure) {
+    if (const auto* coded = dynamic_cast<const std::system_error*>(&failure)) found.code = coded->code();
+    found.message = failure.what();
+  }
+  co_return found;
+}
+
+/// Only its message.
 template <class A>
 gyre::task<std::string> complaint_of(A awaitable) {
+  const thrown found = co_await thrown_by(std::move(awaitable));
+  co_return found.message.empty() ? "(nothing was thrown)" : found.message;
+}
+
+inline bool have_ipv6() {
   try {
-    co_await std::move(awaitable);
-  } catch (const std::exception& failure) {
-    co_return failure.what();
+    return gyre::tcp_listener::bind("[::1]:0").is_open();
+  } catch (const std::system_error&) {
+    return false;
   }
-  co_return "(nothing was thrown)";
 }
 
 template <class Stream>

@@ -2,6 +2,7 @@
 
 #include "io/io_support.hpp"
 #include "support/child_process.hpp"
+#include "support/echo.hpp"
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -29,11 +30,6 @@ using endpoints = std::vector<endpoint>;
 
 static_assert(gyre::stream<unix_stream>);
 
-task<std::tuple<tcp_stream, tcp_stream>> connected_pair() {
-  auto listener = tcp_listener::bind("127.0.0.1:0");
-  co_return co_await gyre::when_all(tcp_stream::connect(listener.local_endpoint()), listener.accept());
-}
-
 /// Holds a port, and refuses connections to it.
 class refusing_port {
  public:
@@ -57,14 +53,6 @@ task<std::tuple<tcp_listener, tcp_stream>> silent_port() {
   co_return std::tuple(std::move(listener), std::move(filler));
 }
 
-bool have_ipv6() {
-  try {
-    return tcp_listener::bind("[::1]:0").is_open();
-  } catch (const std::system_error&) {
-    return false;
-  }
-}
-
 template <class Stream>
 task<> echo(Stream peer) {
   co_await gyre::copy(peer, peer);
@@ -77,7 +65,7 @@ task<> write_pieces(tcp_stream& to, std::span<const gyre::const_bytes> pieces) {
 
 TEST_CASE("a vectored write arrives whole and in order, however it is cut") {
   on_each_driver([]() -> task<> {
-    auto ends = co_await connected_pair();
+    auto ends = co_await testing::tcp_pair();
     auto& [near, far] = ends;
     near.set_send_buffer_size(50'000);
     const std::string text = noise(3'000'000);
@@ -98,12 +86,12 @@ TEST_CASE("a peer that never reads holds a vectored write up, and one that abort
   on_each_driver([]() -> task<> {
     const std::string megabyte(1 << 20, 'x');
     const std::vector<gyre::const_bytes> pieces(200, megabyte);
-    auto stuck = co_await connected_pair();
+    auto stuck = co_await testing::tcp_pair();
     co_await std::get<0>(stuck).writable();
     CHECK_EQ(co_await failure_of(gyre::with_timeout(20ms, std::get<0>(stuck).write_all(pieces))), std::errc::timed_out);
     CHECK_EQ(co_await failure_of(std::get<0>(stuck).write_some("x")), std::errc::broken_pipe);
 
-    auto ends = co_await connected_pair();
+    auto ends = co_await testing::tcp_pair();
     auto writing = gyre::spawn(failure_of(std::get<0>(ends).write_all(pieces)));
     co_await std::get<1>(ends).readable();
     std::get<1>(ends).abort();
@@ -114,7 +102,7 @@ TEST_CASE("a peer that never reads holds a vectored write up, and one that abort
 
 TEST_CASE("an abort reaches a buffered reader as a reset that names the peer") {
   on_each_driver([]() -> task<> {
-    auto ends = co_await connected_pair();
+    auto ends = co_await testing::tcp_pair();
     auto& [near, far] = ends;
     gyre::buffered_reader reader(near);
     far.abort();
@@ -224,7 +212,7 @@ TEST_CASE("a failed attempt starts the next at once, and a silent one after the 
 
 TEST_CASE("the families take turns, and the error lists every attempt") {
   on_each_driver([]() -> task<> {
-    if (!have_ipv6()) co_return testing::skip("no IPv6");
+    if (!testing::have_ipv6()) co_return testing::skip("no IPv6");
     const refusing_port first("[::1]:0");
     const refusing_port second("[::1]:0");
     const refusing_port third;
@@ -331,6 +319,35 @@ TEST_CASE("a batch of datagrams arrives apart and in order, each at its receiver
         CHECK(got.full_size == sent.size());
         CHECK(got.sender == client.local_endpoint());
       }
+    }
+  });
+}
+
+task<> shut_down_reading_later(udp_socket& socket) {
+  co_await gyre::yield();
+  shutdown(socket.native_handle(), SHUT_RD);
+}
+
+TEST_CASE("receiving on a UDP socket that is shut down for reading gives what has come, and then fails") {
+  on_each_driver([]() -> task<> {
+    const std::error_code shut_down(ESHUTDOWN, std::system_category());
+    std::array<char, 8> buffer{};
+    std::vector<gyre::incoming_datagram> places(1, gyre::incoming_datagram(buffer));
+    for (const bool many : {true, false}) {
+      auto sender = udp_socket::bind("127.0.0.1:0");
+      auto socket = udp_socket::bind("127.0.0.1:0");
+      socket.connect(sender.local_endpoint());
+      const auto receiving = [&] {
+        return many ? failure_of(gyre::with_timeout(10s, socket.receive_many(places)))
+                    : failure_of(gyre::with_timeout(10s, socket.receive(buffer)));
+      };
+      const auto while_waiting = co_await gyre::when_all(receiving(), shut_down_reading_later(socket));
+      CHECK(std::get<0>(while_waiting) == shut_down);
+
+      co_await sender.send_to("late", socket.local_endpoint());
+      CHECK_EQ(co_await receiving(), std::error_code());
+      CHECK_EQ(co_await receiving(), shut_down);
+      CHECK(contains(co_await complaint_of(socket.receive(buffer)), "shut down for reading"));
     }
   });
 }

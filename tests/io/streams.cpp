@@ -184,6 +184,23 @@ TEST_CASE("many small writes become one") {
   });
 }
 
+TEST_CASE("flush_if_full writes only while the buffer is full") {
+  in_task([]() -> task<> {
+    auto ends = memory_stream::pair();
+    gyre::buffered_writer writer(ends.first, {.buffer_size = 4});
+    gyre::buffered_reader reader(ends.second);
+    CHECK((&writer.sink() == &ends.first));
+    CHECK((&reader.source() == &ends.second));
+    writer.append("abc");
+    co_await writer.flush_if_full();
+    CHECK(writer.size() == 3);
+    writer.append("def");
+    co_await writer.flush_if_full();
+    CHECK(!writer.full());
+    CHECK_EQ(co_await reader.read_exactly(6), "abcdef");
+  });
+}
+
 TEST_CASE("a peer that never reads makes the writer wait, and a timeout loses nothing") {
   in_task(
       []() -> task<> {

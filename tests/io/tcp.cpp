@@ -1,7 +1,7 @@
 #include <gyre/io/tcp.hpp>
 
+#include "io/io_support.hpp"
 #include "support/echo.hpp"
-#include "support/support.hpp"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -24,14 +24,6 @@ int option_of(int fd, int level, int option) {
   socklen_t size = sizeof value;
   getsockopt(fd, level, option, &value, &size);
   return value;
-}
-
-bool has_ipv6() {
-  try {
-    return gyre::tcp_listener::bind("[::1]:0").is_open();
-  } catch (const std::system_error&) {
-    return false;
-  }
 }
 
 }  // namespace
@@ -75,7 +67,7 @@ TEST_CASE("a port in use, and a refused connection, are named with their cause")
 
 TEST_CASE("connections work on IPv4 and IPv6, with safe defaults") {
   std::vector<std::string> addresses{"127.0.0.1:0"};
-  if (has_ipv6()) addresses.emplace_back("[::1]:0");
+  if (have_ipv6()) addresses.emplace_back("[::1]:0");
   for (const std::string& local : addresses) {
     in_task([&]() -> gyre::task<> {
       auto listener = gyre::tcp_listener::bind(local);

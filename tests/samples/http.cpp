@@ -146,6 +146,8 @@ TEST_CASE("gyre-http refuses what is malformed or too large") {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"400", "nonsense\r\n\r\n"},
       {"400", "GET / HTTP/1.1\r\n\r\n"},
+      {"400", "GET / RTSP/1.0\r\nHost: test\r\n\r\n"},
+      {"400", "SOURCE / ICE/1.0\r\nHost: test\r\n\r\n"},
       {"400", post + "Host: second\r\n\r\n"},
       {"400", post + "Bad Name: x\r\n\r\n"},
       {"400", post + "Content-Length: -1\r\n\r\n"},

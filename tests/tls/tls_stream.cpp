@@ -21,28 +21,14 @@ using gyre::tls_stream;
 using testing::authority;
 using testing::contains;
 using testing::drain;
+using testing::failure_of;
 using testing::in_task;
 using testing::noise;
 using testing::send_and_shut_down;
+using testing::thrown;
+using testing::thrown_by;
 
 static_assert(gyre::stream<tls_stream>);
-
-struct failure {
-  std::error_code code;
-  std::string message;
-};
-
-template <class A>
-task<failure> failure_of(A awaitable) {
-  failure found;
-  try {
-    static_cast<void>(co_await std::move(awaitable));
-  } catch (const std::system_error& error) {
-    found.code = error.code();
-    found.message = error.what();
-  }
-  co_return found;
-}
 
 task<> echo(tls_stream& peer) {
   co_await gyre::copy(peer, peer);
@@ -76,10 +62,10 @@ struct setting {
   }
 
   /// How the client's and the server's handshakes fail.
-  [[nodiscard]] std::tuple<failure, failure> refusals() const {
+  [[nodiscard]] std::tuple<thrown, thrown> refusals() const {
     auto [near, far] = memory_stream::pair();
-    return gyre::run(gyre::when_all(failure_of(tls_stream::connect(std::move(near), name, tls_client_context(client))),
-                                    failure_of(tls_stream::accept(std::move(far), tls_server_context(server)))));
+    return gyre::run(gyre::when_all(thrown_by(tls_stream::connect(std::move(near), name, tls_client_context(client))),
+                                    thrown_by(tls_stream::accept(std::move(far), tls_server_context(server)))));
   }
 
   /// The command of one of OpenSSL's programs, which trusts `root` and shows `identity`.
@@ -121,13 +107,14 @@ TEST_CASE_FIXTURE(setting, "TLS carries megabytes both ways at once over TCP, an
         two_ends ends = co_await connect(std::move(std::get<0>(sockets)), std::move(std::get<1>(sockets)));
         CHECK(ends.client.transport<gyre::tcp_stream>().remote_endpoint() == listener.local_endpoint());
         CHECK_THROWS_AS(static_cast<void>(ends.client.transport<memory_stream>()), std::bad_cast);
+        CHECK(fmt::format("{}", ends.client) == ends.client.to_string());
         CHECK(ends.client.version() == gyre::tls_version::v1_3);
         CHECK(ends.client.cipher().starts_with("TLS_"));
         const auto results =
             co_await gyre::when_all(drain(ends.client), send_and_shut_down(ends.client, sent), echo(ends.server));
         CHECK((std::get<0>(results) == sent));
-        const failure late = co_await failure_of(ends.client.write_all("more"));
-        CHECK(late.code == std::errc::broken_pipe);
+        const std::error_code late = co_await failure_of(ends.client.write_all("more"));
+        CHECK(late == std::errc::broken_pipe);
       },
       testing::each_io_driver());
 }
@@ -147,7 +134,7 @@ TEST_CASE_FIXTURE(setting, "TLS works over a stream that gives a byte at a time,
 }
 
 TEST_CASE_FIXTURE(setting, "a bad certificate is refused with the reason, and the server is told") {
-  failure expected;
+  thrown expected;
   SUBCASE("expired") {
     server.identities = {root.issue("server", "DNS:localhost", {-2, -1})};
     expected = {tls_errc::certificate_expired, "has expired"};
@@ -268,6 +255,7 @@ TEST_CASE_FIXTURE(setting, "a PEM file that cannot be read is named") {
   CHECK(contains(refusal(folder / "absent.pem"), "absent.pem\": No such file"));
   CHECK(contains(refusal(folder / ""), "Is a directory"));
   CHECK(contains(refusal("/dev/zero"), "at most 16 MiB"));
+  CHECK_THROWS_AS(static_cast<void>(pem::from_file(std::string("/dev/null\0.pem", 14))), std::invalid_argument);
 }
 
 TEST_CASE_FIXTURE(setting, "a handshake with a silent peer times out, and closes the stream") {
@@ -275,13 +263,12 @@ TEST_CASE_FIXTURE(setting, "a handshake with a silent peer times out, and closes
       [&]() -> task<> {
         auto ends = memory_stream::pair();
         const auto start = gyre::loop_clock::now();
-        const failure found =
-            co_await failure_of(tls_stream::accept(std::move(ends.first), tls_server_context(server)));
+        const thrown found = co_await thrown_by(tls_stream::accept(std::move(ends.first), tls_server_context(server)));
         CHECK(found.code == std::errc::timed_out);
         CHECK(contains(found.message, "handshake_timeout of 10 s"));
         CHECK(gyre::loop_clock::now() - start >= 10s);
-        const failure after = co_await failure_of(ends.second.write_all("late"));
-        CHECK(after.code == std::errc::broken_pipe);
+        const std::error_code after = co_await failure_of(ends.second.write_all("late"));
+        CHECK(after == std::errc::broken_pipe);
       },
       testing::virtual_time());
 }
@@ -296,8 +283,8 @@ TEST_CASE_FIXTURE(setting, "an end without close_notify is an error, after the b
     std::array<char, 16> buffer{};
     const std::size_t count = co_await ends.server.read_some(buffer);
     CHECK(count == 4);
-    const failure end = co_await failure_of(ends.server.read_some(buffer));
-    CHECK(end.code == (server.allow_truncation ? std::error_code() : tls_errc::truncated));
+    const std::error_code end = co_await failure_of(ends.server.read_some(buffer));
+    CHECK(end == (server.allow_truncation ? std::error_code() : tls_errc::truncated));
   });
 }
 
@@ -310,12 +297,12 @@ TEST_CASE_FIXTURE(setting, "a damaged record fails the stream for good, and the 
     std::array<char, 16> buffer{};
     const std::size_t count = co_await ends.server.read_some(buffer);
     CHECK(count == 4);
-    const failure reading = co_await failure_of(ends.server.read_some(buffer));
-    const failure writing = co_await failure_of(ends.server.write_all("reply"));
-    const failure told = co_await failure_of(ends.client.read_some(buffer));
-    CHECK(reading.code == tls_errc::protocol_error);
-    CHECK(writing.code == tls_errc::protocol_error);
-    CHECK(told.code == tls_errc::refused_by_peer);
+    const std::error_code reading = co_await failure_of(ends.server.read_some(buffer));
+    const std::error_code writing = co_await failure_of(ends.server.write_all("reply"));
+    const std::error_code told = co_await failure_of(ends.client.read_some(buffer));
+    CHECK(reading == tls_errc::protocol_error);
+    CHECK(writing == tls_errc::protocol_error);
+    CHECK(told == tls_errc::refused_by_peer);
   });
 }
 
@@ -365,8 +352,8 @@ TEST_CASE_FIXTURE(setting, "a peer that does not read holds the writer to one ba
         two_ends ends = co_await connect(1000);
         const std::size_t counted = co_await gyre::with_timeout(1s, ends.client.write_some(sent));
         CHECK(counted == 65'536);
-        const failure second = co_await failure_of(gyre::with_timeout(1s, ends.client.write_some("more")));
-        CHECK(second.code == std::errc::timed_out);
+        const std::error_code second = co_await failure_of(gyre::with_timeout(1s, ends.client.write_some("more")));
+        CHECK(second == std::errc::timed_out);
 
         // A read sends the rest, so waiting for the answer is no deadlock.
         const auto answer = [&]() -> task<> {
@@ -378,12 +365,12 @@ TEST_CASE_FIXTURE(setting, "a peer that does not read holds the writer to one ba
         const auto results = co_await gyre::when_all(drain(ends.client), answer());
         CHECK(std::get<0>(results) == "answer");
 
-        const failure torn = co_await failure_of(gyre::with_timeout(1s, ends.client.write_all(sent)));
-        const failure next = co_await failure_of(ends.client.write_some("more"));
-        const failure end = co_await failure_of(ends.client.shutdown_write());
-        CHECK(torn.code == std::errc::timed_out);
-        CHECK(next.code == std::errc::broken_pipe);
-        CHECK(end.code == std::errc::broken_pipe);
+        const std::error_code torn = co_await failure_of(gyre::with_timeout(1s, ends.client.write_all(sent)));
+        const std::error_code next = co_await failure_of(ends.client.write_some("more"));
+        const std::error_code end = co_await failure_of(ends.client.shutdown_write());
+        CHECK(torn == std::errc::timed_out);
+        CHECK(next == std::errc::broken_pipe);
+        CHECK(end == std::errc::broken_pipe);
       },
       testing::virtual_time());
 }
@@ -436,15 +423,15 @@ TEST_CASE_FIXTURE(setting, "a second read is misuse, and destroying the stream e
   in_task([&]() -> task<> {
     two_ends ends = co_await connect();
     std::array<char, 16> buffer{};
-    gyre::future<failure> first = gyre::spawn(failure_of(ends.client.read_some(buffer)));
+    gyre::future<thrown> first = gyre::spawn(thrown_by(ends.client.read_some(buffer)));
     co_await gyre::yield();
     const bool refused = co_await testing::throws<std::logic_error>(ends.client.read_some(buffer));
     CHECK(refused);
     ends.client = {};
-    const failure ended = co_await std::move(first);
-    const failure later = co_await failure_of(ends.client.write_all("late"));
+    const thrown ended = co_await std::move(first);
+    const std::error_code later = co_await failure_of(ends.client.write_all("late"));
     CHECK(ended.code == std::errc::operation_canceled);
-    CHECK(later.code == std::errc::bad_file_descriptor);
+    CHECK(later == std::errc::bad_file_descriptor);
   });
 }
 
@@ -471,8 +458,8 @@ TEST_CASE_FIXTURE(setting, "serve shares one context between loops, and only cou
     co_await gyre::when_all(visit(), visit(), visit(), visit());
     gyre::tcp_stream plain = co_await gyre::tcp_stream::connect(address);
     co_await plain.write_all("GET / HTTP/1.1\r\n\r\n");
-    const failure by_default = co_await failure_of(tls_stream::connect(address));
-    CHECK(by_default.code == tls_errc::certificate_untrusted);
+    const std::error_code by_default = co_await failure_of(tls_stream::connect(address));
+    CHECK(by_default == tls_errc::certificate_untrusted);
     co_await workers.shutdown_gracefully();
   };
   gyre::run(gyre::when_all(gyre::serve(std::move(listener), workers, handler, {.stats = &stats}), clients()));
@@ -503,7 +490,7 @@ TEST_CASE_FIXTURE(setting, "the client refuses an openssl s_server that is expir
   if (!testing::have_program("openssl")) return;
   const auto refusal = [&](const gyre::tls_identity& identity, const char* options = "") {
     const reversing_server other(*this, identity, options);
-    return gyre::run(failure_of(tls_stream::connect(other.address, tls_client_context(client))));
+    return gyre::run(thrown_by(tls_stream::connect(other.address, tls_client_context(client))));
   };
   CHECK(refusal(root.issue("old", "IP:127.0.0.1", {-2, -1})).code == tls_errc::certificate_expired);
   CHECK(refusal(authority("Stranger").issue()).code == tls_errc::certificate_untrusted);
@@ -534,7 +521,7 @@ TEST_CASE_FIXTURE(setting, "the server talks to openssl s_client, and resumes it
       "-ign_eof",
       openssl("s_client", root.issue("alice")), listener.local_endpoint().to_string());
   const auto visit = [&](const std::string& options) {
-    return gyre::run(gyre::when_all(run_shell(command + options), failure_of(greet())));
+    return gyre::run(gyre::when_all(run_shell(command + options), thrown_by(greet())));
   };
 
   for (const char* version : {"-tls1_2", "-tls1_3"}) {

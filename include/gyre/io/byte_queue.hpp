@@ -46,6 +46,12 @@ class byte_queue {
   /// Makes room for `count` more bytes, at a cost that is linear in the bytes that pass through.
   void make_room(std::size_t count);
 
+  /// Frees the storage if it is empty, and says whether it was.
+  bool release() noexcept;
+
+  /// The same, but only if a burst has made it several times `usual_capacity`.
+  void release_if_oversized(std::size_t usual_capacity) noexcept;
+
   /// Moves the bytes to new storage, and gives the old.
   storage reallocate(std::size_t new_capacity);
 

@@ -20,7 +20,6 @@ class endpoint {
   /// Reads `127.0.0.1:80`, `[::1]:80`, `[fe80::1%eth0]:80`, `localhost:80`, or `:80` for every IPv4 address.
   /// It looks no name up. Throws: `std::invalid_argument` that says what is wrong.
   explicit endpoint(std::string_view text);
-  [[nodiscard]] static endpoint parse(std::string_view text) { return endpoint(text); }
 
   /// The same with the port apart; an IPv6 address needs no brackets here.
   endpoint(std::string_view address, std::uint16_t port);

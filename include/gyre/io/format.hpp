@@ -13,6 +13,10 @@
 #include <concepts>
 #include <string_view>
 
+namespace gyre {
+class tls_stream;
+}
+
 namespace gyre::detail {
 
 /// Hands over to compiled code, so that users need not include <fmt/format.h>.
@@ -33,8 +37,8 @@ template <class T, class... Listed>
 concept one_of = (std::same_as<T, Listed> || ...);
 
 template <class T>
-concept formats_as_text =
-    std::derived_from<T, handle> || one_of<T, endpoint, memory_stream, process, exit_status, loop_state, driver>;
+concept formats_as_text = std::derived_from<T, handle> ||
+                          one_of<T, endpoint, memory_stream, tls_stream, process, exit_status, loop_state, driver>;
 
 }  // namespace gyre::detail
 

@@ -104,7 +104,11 @@ class descriptor_wait : public io_wait {
   /// `verb` and the descriptor's name.
   [[nodiscard]] std::string action_of(const char* verb) const;
 
+  /// Takes the events that a request for readiness gave.
+  void note_readiness(int events) noexcept;
+
   bool needs_more(int result) noexcept override;
+  void complete(int result, std::uint32_t flags) noexcept override;
   void on_finished() noexcept override;
   [[noreturn]] void throw_error() const override;
 
@@ -117,6 +121,7 @@ class descriptor_wait : public io_wait {
   std::shared_ptr<descriptor> target_;
   direction way_;
   bool awaiting_readiness_ = false;
+  bool input_shut_down_ = false;
 };
 
 /// For what no request can describe: the loop makes a non-blocking call itself, and asks the kernel only for readiness.

@@ -21,6 +21,7 @@ class pipe_stream : public detail::sequential_file {
   /// Closes this end, which is how a pipe's reader learns of the end. An adopted socket stays open for reading.
   ///
   /// Cancellation: checked on entry.
+  /// Throws: `std::system_error`, also if it is closed already.
   task<> shutdown_write();
 
   // Gyre's own.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gyre/io/path_text.hpp>
+
 #include <string>
 #include <utility>
 
@@ -12,7 +14,7 @@ class pem {
   pem() = default;
 
   /// Reads the file now, and blocks while it does. Throws: `std::system_error`, also for a file over 16 MiB.
-  [[nodiscard]] static pem from_file(const std::string& path);
+  [[nodiscard]] static pem from_file(const path_text& path);
 
   /// Takes text that is in memory already.
   [[nodiscard]] static pem from_text(std::string text) { return {std::move(text), "the given text"}; }
