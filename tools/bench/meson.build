@@ -9,7 +9,8 @@ endif
 
 executable(
   'bench-asio',
-  files('asio/channel_workloads.cpp', 'asio/echo.cpp', 'asio/executor_workloads.cpp', 'asio/main.cpp'),
+  files('asio/crowd_workloads.cpp', 'asio/executor_workloads.cpp', 'asio/flow_workloads.cpp'),
+  files('asio/submit_workloads.cpp', 'asio/sync_workloads.cpp', 'asio/echo.cpp', 'asio/main.cpp'),
   files('asio/io_workloads.cpp', 'asio/tls_workloads.cpp'),
   # Asio 1.22 looks for clang's coroutines only in their old, experimental header.
   # Its files need io_uring; its sockets stay on epoll.

@@ -1,53 +1,58 @@
-#include <algorithm>
-#include <chrono>
+// Switching, calling, timers, and whole loops.
+
+#include <array>
+#include <latch>
 #include <vector>
 
-#include <asio/bind_executor.hpp>
-#include <asio/experimental/awaitable_operators.hpp>
-#include <asio/post.hpp>
-#include <asio/redirect_error.hpp>
-#include <asio/steady_timer.hpp>
+#include <asio/experimental/coro.hpp>
 
-#include "../contestant.hpp"
-#include "loops.hpp"
-#include "workloads.hpp"
+#include "tasks.hpp"
 
 namespace bench {
 namespace {
-
-using clock = std::chrono::steady_clock;
-using timer = asio::basic_waitable_timer<clock, asio::wait_traits<clock>, executor>;
-
-constexpr std::size_t hopping_tasks = 1000;
-constexpr std::size_t yielding_tasks = 100;
-constexpr std::size_t children_per_scope = 100;
-
-std::size_t share(std::size_t count, std::size_t parts) { return std::max<std::size_t>(count / parts, 1); }
-
-task<std::uint64_t> identity(std::uint64_t value) { co_return value; }
 
 // Binding the token is what moves the coroutine. A plain `post(away, token)` would come straight back.
 task<> hop_between(executor home, executor away, std::size_t round_trips) {
   for (std::size_t i = 0; i < round_trips; ++i) {
     co_await asio::post(asio::bind_executor(away, use_task));
-    if (i == 0 && !away.running_in_this_thread()) throw std::logic_error("the coroutine did not change loop");
+    if (i == 0) check(away.running_in_this_thread());
     co_await asio::post(asio::bind_executor(home, use_task));
   }
 }
 
-double hop_with(std::size_t tasks, std::size_t count) {
-  asio::io_context home(one_thread);
+double hop(std::size_t count, std::size_t tasks) {
   background_loop away;
-  const auto round_trips = share(count, 2 * tasks);
-  const stopwatch watch;
-  for (std::size_t i = 0; i < tasks; ++i) {
-    spawn(home.get_executor(), hop_between(home.get_executor(), away.get_executor(), round_trips));
-  }
-  home.run();
-  return watch.nanoseconds_per(2 * tasks * round_trips);
+  const auto hopper = [&](const executor& home, std::size_t trips) {
+    return hop_between(home, away.get_executor(), trips);
+  };
+  return time_tasks(tasks, count / 2, hopper) / 2;
 }
 
-task<> keep_yielding(std::size_t times) {
+using ring_of_loops = std::array<background_loop, crowded_loops>;
+
+task<> go_round(ring_of_loops& ring, std::size_t at, std::size_t hops, std::latch& ended) {
+  for (; hops > 0; --hops) {
+    const auto next = ring[++at % crowded_loops].get_executor();
+    co_await asio::post(asio::bind_executor(next, use_task));
+    check(next.running_in_this_thread());
+    compute();
+  }
+  ended.count_down();
+}
+
+double crowded(std::size_t count, std::size_t tasks) {
+  std::latch ended(static_cast<std::ptrdiff_t>(tasks));
+  ring_of_loops ring;
+  const auto hops = share(count, tasks);
+  const stopwatch watch;
+  for (std::size_t i = 0; i < tasks; ++i) spawn(ring[i % crowded_loops].get_executor(), go_round(ring, i, hops, ended));
+  ended.wait();
+  const auto figure = watch.nanoseconds_per(tasks * hops);
+  for (auto& loop : ring) loop.finish();
+  return figure;
+}
+
+task<> keep_yielding(executor /*loop*/, std::size_t times) {
   for (std::size_t i = 0; i < times; ++i) co_await asio::post(use_task);
 }
 
@@ -57,33 +62,53 @@ task<> spawn_and_join(executor loop, std::size_t count) {
   check_sum(sum, count);
 }
 
-task<> await_pairs(executor /*loop*/, std::size_t count) {
-  using asio::experimental::awaitable_operators::operator&&;
-  std::uint64_t sum = 0;
+task<> fail() {
+  throw std::runtime_error("failed");
+  co_return;
+}
+
+task<> spawn_and_catch(executor loop, std::size_t count) {
+  std::size_t caught = 0;
   for (std::size_t i = 0; i < count; ++i) {
-    auto both = identity(i) && identity(0);
-    const auto results = co_await std::move(both);
-    sum += std::get<0>(results) + std::get<1>(results);
+    try {
+      co_await asio::co_spawn(loop, fail(), use_task);
+    } catch (const std::runtime_error&) {
+      ++caught;
+    }
   }
+  check(caught == count);
+}
+
+task<std::uint64_t> descend(std::uint64_t value, std::size_t depth) {  // NOLINT(misc-no-recursion)
+  if (depth > 1) value = co_await descend(value, depth - 1);
+  co_return value;
+}
+
+task<> keep_descending(std::size_t count, std::size_t depth) {
+  std::uint64_t sum = 0;
+  for (std::size_t i = 0; i < count; ++i) sum += co_await descend(i, depth);
   check_sum(sum, count);
 }
 
-// Asio has no scope. The last child to end wakes the parent by cancelling a timer that never expires.
-task<> run_scopes(executor loop, std::size_t children) {
-  timer all_ended(loop, clock::time_point::max());
+double nested(std::size_t count, std::size_t depth) {
+  const auto caller = [depth](const executor&, std::size_t times) { return keep_descending(times, depth); };
+  return time_tasks(1, share(count, depth), caller) / static_cast<double>(depth);
+}
+
+asio::experimental::coro<std::uint64_t, void, executor> numbers_below(executor /*loop*/, std::size_t count) {
+  for (std::uint64_t i = 0; i < count; ++i) co_yield i;
+}
+
+asio::experimental::coro<void, void, executor> add_up(executor loop, std::size_t count) {
+  auto numbers = numbers_below(loop, count);
   std::uint64_t sum = 0;
-  std::size_t running = 0;
-  const auto on_end = [&](const std::exception_ptr&, std::uint64_t value) {
-    sum += value;
-    if (--running == 0) all_ended.cancel();
-  };
-  for (std::size_t next = 0; next < children;) {
-    running = std::min(children_per_scope, children - next);
-    for (const auto end = next + running; next < end; ++next) asio::co_spawn(loop, identity(next), on_end);
-    asio::error_code cancelled;
-    if (running != 0) co_await all_ended.async_wait(asio::redirect_error(use_task, cancelled));
-  }
-  check_sum(sum, children);
+  while (const auto number = co_await numbers) sum += *number;
+  check_sum(sum, count);
+}
+
+task<> drain_generator(executor loop, std::size_t count) {
+  auto consumer = add_up(loop, count);
+  co_await consumer.async_resume(use_task);
 }
 
 task<> arm_and_cancel(executor loop, std::size_t count) {
@@ -97,42 +122,58 @@ task<> arm_and_cancel(executor loop, std::size_t count) {
   co_return;
 }
 
-double time_on_one_loop(task<> (*body)(executor, std::size_t), std::size_t count) {
+double hosted(std::size_t count, std::size_t batch) {
   asio::io_context loop(one_thread);
+  timer pending(loop.get_executor(), long_wait);
+  pending.async_wait([](asio::error_code) {});
+  std::uint64_t sum = 0;
   const stopwatch watch;
-  spawn(loop.get_executor(), body(loop.get_executor(), count));
-  loop.run();
+  for (std::size_t next = 0; next < count; loop.poll()) {
+    for (const auto end = std::min(next + batch, count); next < end; ++next) {
+      asio::post(loop, [&sum, next] { sum += next; });
+    }
+  }
+  check_sum(sum, count);
+  return watch.nanoseconds_per(count);
+}
+
+// The timer makes Asio set up its reactor, without which the loop could not wait for anything.
+task<> add_with_reactor(executor loop, std::uint64_t& sum, std::uint64_t value) {
+  const timer unused(loop);
+  sum += value;
+  co_return;
+}
+
+template <bool OnThread>
+double one_loop_after_another(std::size_t count) {
+  std::uint64_t sum = 0;
+  const stopwatch watch;
+  for (std::size_t i = 0; i < count; ++i) {
+    std::conditional_t<OnThread, background_loop, asio::io_context> loop;
+    spawn(loop.get_executor(), add_with_reactor(loop.get_executor(), sum, i));
+    if constexpr (!OnThread) loop.run();
+  }
+  check_sum(sum, count);
   return watch.nanoseconds_per(count);
 }
 
 }  // namespace
 
-double hop(std::size_t count) { return hop_with(1, count); }
-double hop_many(std::size_t count) { return hop_with(hopping_tasks, count); }
-double spawn_join(std::size_t count) { return time_on_one_loop(spawn_and_join, count); }
-double timer_churn(std::size_t count) { return time_on_one_loop(arm_and_cancel, count); }
-double when_all(std::size_t count) { return time_on_one_loop(await_pairs, count); }
-double scope(std::size_t count) { return time_on_one_loop(run_scopes, count); }
-
-double yield(std::size_t count) {
-  asio::io_context loop(one_thread);
-  const auto times = share(count, yielding_tasks);
-  const stopwatch watch;
-  for (std::size_t i = 0; i < yielding_tasks; ++i) spawn(loop.get_executor(), keep_yielding(times));
-  loop.run();
-  return watch.nanoseconds_per(yielding_tasks * times);
-}
-
-double execute(std::size_t count) {
-  std::uint64_t sum = 0;
-  background_loop loop;
-  const auto target = loop.get_executor();
-  const stopwatch watch;
-  for (std::size_t i = 0; i < count; ++i) asio::post(target, [&sum, i] { sum += i; });
-  loop.finish();
-  const auto figure = watch.nanoseconds_per(count);
-  check_sum(sum, count);
-  return figure;
+workload_list executor_workloads() {
+  return {
+      {"hop", hop, 1},
+      {"hop-many", hop, 1000},
+      {"crowded", crowded, 1},
+      {"yield", in_tasks<keep_yielding>, 100},
+      {"spawn-join", unsized<in_tasks<spawn_and_join>>},
+      {"spawn-throw", unsized<in_tasks<spawn_and_catch>>},
+      {"nested", nested, 1},
+      {"generator", unsized<in_tasks<drain_generator>>},
+      {"timer-churn", unsized<in_tasks<arm_and_cancel>>},
+      {"hosted", hosted, 1},
+      {"loop-run", one_loop_after_another<false>},
+      {"loop-thread", one_loop_after_another<true>},
+  };
 }
 
 }  // namespace bench

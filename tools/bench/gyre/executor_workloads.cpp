@@ -1,20 +1,11 @@
-#include "../contestant.hpp"
-#include "workloads.hpp"
+// Switching, calling, timers, and whole loops.
 
-#include <gyre/gyre.hpp>
+#include "loops.hpp"
 
-#include <stdexcept>
 #include <vector>
 
-namespace bench::on_gyre {
+namespace bench {
 namespace {
-
-using std::chrono::microseconds;
-using std::chrono::milliseconds;
-
-void start(gyre::event_loop& loop) {
-  loop.submit([] {}).get();
-}
 
 gyre::task<> hop_between(gyre::event_loop& home, gyre::event_loop& away, std::size_t round_trips) {
   for (std::size_t trip = 0; trip < round_trips; ++trip) {
@@ -23,39 +14,77 @@ gyre::task<> hop_between(gyre::event_loop& home, gyre::event_loop& away, std::si
   }
 }
 
-double hop_with(std::size_t tasks, std::size_t count) {
-  gyre::loop_group loops(2);
-  for (auto& loop : loops) start(loop);
-  const std::size_t round_trips = std::max<std::size_t>(count / tasks / 2, 1);
-  std::vector<gyre::future<>> hoppers;
-  const stopwatch watch;
-  while (hoppers.size() < tasks) hoppers.push_back(loops[0].spawn(hop_between(loops[0], loops[1], round_trips)));
-  for (auto& each : hoppers) each.get();
-  return watch.nanoseconds_per(tasks * round_trips * 2);
+double hop(std::size_t count, std::size_t tasks) {
+  started_loops loops(2);
+  const auto hopper = [&](std::size_t round_trips) { return hop_between(loops.home(), loops.away(), round_trips); };
+  return time_tasks(loops.home(), tasks, count / 2, hopper) / 2;
+}
+
+gyre::task<> go_round(gyre::loop_group& ring, std::size_t hops) {
+  for (std::size_t at = ring.this_index(); hops > 0; --hops) {
+    gyre::event_loop& next = ring[++at % crowded_loops];
+    co_await gyre::switch_to(next);
+    check(next.in_event_loop());
+    compute();
+  }
+}
+
+template <bool Spin>
+double crowded(std::size_t count, std::size_t tasks) {
+  gyre::loop_options options;
+  if constexpr (!Spin) options.spin = {};
+  started_loops loops(crowded_loops, options);
+  return time_tasks(loops.all(), tasks, count, [&](std::size_t hops) { return go_round(loops.all(), hops); });
 }
 
 gyre::task<> keep_yielding(std::size_t times) {
   for (std::size_t time = 0; time < times; ++time) co_await gyre::yield();
 }
 
-gyre::task<double> time_yields(std::size_t count) {
-  constexpr std::size_t tasks = 100;
+gyre::task<> yield_together(std::size_t count, std::size_t tasks) {
   std::vector<gyre::future<>> yielders;
-  const stopwatch watch;
   while (yielders.size() < tasks) yielders.push_back(gyre::spawn(keep_yielding(count / tasks)));
   co_await gyre::when_all(yielders);
-  co_return watch.nanoseconds_per(count);
 }
 
-gyre::task<std::size_t> give(std::size_t value) { co_return value; }
+gyre::task<> spawn_and_join(std::size_t count, std::size_t /*size*/) {
+  std::uint64_t sum = 0;
+  for (std::size_t index = 0; index < count; ++index) sum += co_await gyre::spawn(give(index));
+  check_sum(sum, count);
+}
 
-gyre::task<double> time_spawns(std::size_t count) {
-  const stopwatch watch;
-  for (std::size_t index = 0; index < count; ++index) {
-    const std::size_t given = co_await gyre::spawn(give(index));
-    if (given != index) throw std::logic_error("a spawn gave the wrong value");
+gyre::task<> fail() {
+  throw std::runtime_error("failed");
+  co_return;
+}
+
+gyre::task<std::uint64_t> spawn_and_catch(std::uint64_t value, std::size_t /*size*/) {
+  try {
+    co_await gyre::spawn(fail());
+  } catch (const std::runtime_error&) {
+    co_return value;
   }
-  co_return watch.nanoseconds_per(count);
+  co_return 0;
+}
+
+gyre::task<std::uint64_t> descend(std::uint64_t value, std::size_t depth) {  // NOLINT(misc-no-recursion)
+  if (depth > 1) value = co_await descend(value, depth - 1);
+  co_return value;
+}
+
+double nested(std::size_t count, std::size_t depth) {
+  return in_one_task<await_in_turn<descend>>(share(count, depth), depth) / static_cast<double>(depth);
+}
+
+gyre::async_generator<std::uint64_t> numbers_below(std::size_t count) {
+  for (std::uint64_t value = 0; value < count; ++value) co_yield value;
+}
+
+gyre::task<> drain_generator(std::size_t count, std::size_t /*size*/) {
+  auto numbers = numbers_below(count);
+  std::uint64_t sum = 0;
+  while (const auto number = co_await numbers.next()) sum += *number;
+  check_sum(sum, count);
 }
 
 gyre::task<double> time_timers(std::size_t count) {
@@ -64,81 +93,59 @@ gyre::task<double> time_timers(std::size_t count) {
   timers.reserve(count);
   const stopwatch watch;
   for (std::size_t index = 0; index < count; ++index) {
-    timers.push_back(loop.schedule(milliseconds(10'000 + index * 7919 % 60'000), [] {}));
+    timers.push_back(loop.schedule(std::chrono::milliseconds(10'000 + index * 7919 % 60'000), [] {}));
   }
   for (auto& each : timers) std::exchange(each, {}).cancel();
   co_return watch.nanoseconds_per(count);
 }
 
-/// Counts on the loop, and tells a plain thread when it has reached its goal.
-class tally {
- public:
-  explicit tally(std::size_t goal) : left_(goal) {}
-
-  void count() {
-    if (--left_ == 0) reached_.set_value();
+double hosted(std::size_t count, std::size_t batch) {
+  gyre::hosted_loop host;
+  host.loop().spawn(gyre::sleep_for(long_wait));
+  std::uint64_t sum = 0;
+  std::size_t ran = 0;
+  const stopwatch watch;
+  for (std::size_t next = 0; next < count;) {
+    for (const auto end = std::min(next + batch, count); next < end; ++next) {
+      host.loop().execute([&sum, &ran, next] {
+        sum += next;
+        ++ran;
+      });
+    }
+    while (ran < next) host.poll();
   }
-  void wait() { reached_.get_future().get(); }
+  check_sum(sum, count);
+  return watch.nanoseconds_per(count);
+}
 
- private:
-  alignas(128) std::size_t left_;
-  gyre::promise<> reached_;
-};
+template <auto Life>
+double one_loop_after_another(std::size_t count) {
+  const stopwatch watch;
+  for (std::size_t index = 0; index < count; ++index) check(Life(index) == index);
+  return watch.nanoseconds_per(count);
+}
+
+std::uint64_t run_here(std::uint64_t value) { return gyre::run(give(value)); }
+std::uint64_t run_on_thread(std::uint64_t value) { return gyre::event_loop().spawn(give(value)).get(); }
 
 }  // namespace
 
-double hop(std::size_t count) { return hop_with(1, count); }
-double hop_many(std::size_t count) { return hop_with(1000, count); }
-double yield(std::size_t count) { return gyre::run(time_yields(count)); }
-double spawn_join(std::size_t count) { return gyre::run(time_spawns(count)); }
-double timer_churn(std::size_t count) { return gyre::run(time_timers(count)); }
-
-double execute(std::size_t count) {
-  tally ran(count);
-  gyre::event_loop loop;
-  start(loop);
-  const stopwatch watch;
-  for (std::size_t index = 0; index < count; ++index) loop.execute([&ran] { ran.count(); });
-  ran.wait();
-  return watch.nanoseconds_per(count);
+workload_list executor_workloads() {
+  return {
+      {"hop", hop, 1},
+      {"hop-many", hop, 1000},
+      {"crowded", crowded<true>, 1},
+      {"crowded-no-spin", crowded<false>, 1},
+      {"yield", in_one_task<yield_together>, 100},
+      {"spawn-join", unsized<in_one_task<spawn_and_join>>},
+      {"spawn-throw", unsized<in_one_task<await_in_turn<spawn_and_catch>>>},
+      {"nested", nested, 1},
+      {"generator", unsized<in_one_task<drain_generator>>},
+      {"timer-churn", [](std::size_t count) { return gyre::run(time_timers(count)); }},
+      {"hosted", hosted, 1},
+      {"loop-run", one_loop_after_another<run_here>},
+      {"loop-thread", one_loop_after_another<run_on_thread>},
+  };
 }
 
-double schedule(std::size_t count) {
-  tally ran(count);
-  gyre::event_loop loop;
-  start(loop);
-  const stopwatch watch;
-  for (std::size_t index = 0; index < count; ++index) {
-    loop.schedule(microseconds(index % 1000), [&ran] { ran.count(); });
-  }
-  ran.wait();
-  return watch.nanoseconds_per(count);
-}
-
-double submit(std::size_t count) {
-  constexpr std::size_t batch_size = 1000;
-  gyre::event_loop loop;
-  start(loop);
-  std::vector<gyre::future<std::size_t>> batch;
-  const stopwatch watch;
-  for (std::size_t done = 0; done < count; done += batch_size) {
-    for (std::size_t index = 0; index < batch_size; ++index) batch.push_back(loop.submit([index] { return index; }));
-    for (std::size_t index = 0; index < batch_size; ++index) {
-      if (batch[index].get() != index) throw std::logic_error("a submit gave the wrong value");
-    }
-    batch.clear();
-  }
-  return watch.nanoseconds_per(count);
-}
-
-double submit_wait(std::size_t count) {
-  gyre::event_loop loop;
-  start(loop);
-  const stopwatch watch;
-  for (std::size_t index = 0; index < count; ++index) {
-    if (loop.submit([index] { return index; }).get() != index) throw std::logic_error("a submit gave the wrong value");
-  }
-  return watch.nanoseconds_per(count);
-}
-
-}  // namespace bench::on_gyre
+}  // namespace bench

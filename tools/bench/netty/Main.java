@@ -18,7 +18,11 @@ public final class Main {
       Map.entry("hop-many", LoopWorkloads::hopMany), Map.entry("yield", LoopWorkloads::yieldMany),
       Map.entry("timer-churn", LoopWorkloads::timerChurn), Map.entry("offload", LoopWorkloads::offload),
       Map.entry("execute", SubmitWorkloads::execute), Map.entry("schedule", SubmitWorkloads::schedule),
-      Map.entry("submit", SubmitWorkloads::submit), Map.entry("submit-wait", SubmitWorkloads::submitWait));
+      Map.entry("submit", SubmitWorkloads::submit), Map.entry("submit-wait", SubmitWorkloads::submitWait),
+      Map.entry("execute-local", SubmitWorkloads::executeLocal),
+      Map.entry("execute-remote", SubmitWorkloads::executeRemote),
+      Map.entry("schedule-local", SubmitWorkloads::scheduleLocal),
+      Map.entry("schedule-remote", SubmitWorkloads::scheduleRemote));
 
   // Always exits explicitly, because the loops' threads would keep the JVM alive.
   public static void main(String[] arguments) {

@@ -1,10 +1,12 @@
+import io.netty.channel.EventLoop;
 import io.netty.util.concurrent.Future;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import java.util.function.ObjIntConsumer;
 
-/** Workloads in which a plain thread hands work to a loop. */
+/** Workloads in which a plain thread, or a loop, hands work to a loop. */
 final class SubmitWorkloads {
   private static final int BATCH_SIZE = 1000;
 
@@ -20,6 +22,43 @@ final class SubmitWorkloads {
     Tally tally = new Tally(count);
     Stopwatch watch = new Stopwatch();
     for (int i = 0; i < count; ++i) loops.home.schedule(tally.adding(i), i % 1000, TimeUnit.MICROSECONDS);
+    checkSum(tally.awaitSum(), count);
+    return watch.nanosecondsPer(count);
+  }
+
+  static double executeLocal(Loops loops, int count) throws Exception {
+    return flood(loops.home, count, (tally, i) -> loops.home.execute(tally.adding(i)));
+  }
+
+  static double executeRemote(Loops loops, int count) throws Exception {
+    return flood(loops.away, count, (tally, i) -> loops.home.execute(tally.adding(i)));
+  }
+
+  static double scheduleLocal(Loops loops, int count) throws Exception {
+    return flood(
+        loops.home, count, (tally, i) -> loops.home.schedule(tally.adding(i), i % 1000, TimeUnit.MICROSECONDS));
+  }
+
+  static double scheduleRemote(Loops loops, int count) throws Exception {
+    return flood(
+        loops.away, count, (tally, i) -> loops.home.schedule(tally.adding(i), i % 1000, TimeUnit.MICROSECONDS));
+  }
+
+  /** Posts from a loop, which yields after each batch. */
+  private static double flood(EventLoop caller, int count, ObjIntConsumer<Tally> post) throws Exception {
+    Tally tally = new Tally(count);
+    Stopwatch watch = new Stopwatch();
+    caller.execute(new Runnable() {
+      private int first;
+
+      @Override
+      public void run() {
+        int end = Math.min(first + BATCH_SIZE, count);
+        for (int i = first; i < end; ++i) post.accept(tally, i);
+        first = end;
+        if (end < count) caller.execute(this);
+      }
+    });
     checkSum(tally.awaitSum(), count);
     return watch.nanosecondsPer(count);
   }

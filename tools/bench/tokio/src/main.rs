@@ -1,10 +1,15 @@
-//! Tokio's contestant: `bench-tokio WORKLOAD COUNT` or `bench-tokio echo-server`.
+//! Tokio's contestant: `bench-tokio WORKLOAD COUNT [SIZE]` or `bench-tokio echo-server`.
 //!
-//! harness/rows.py describes the workloads. Each returns nanoseconds an operation.
+//! harness/rows.py describes the workloads. Each returns nanoseconds an operation, unless its row says
+//! otherwise.
 
+mod crowd;
 mod echo;
 mod executor;
+mod flow;
 mod loops;
+mod meters;
+mod submit;
 mod sync;
 mod timers;
 
@@ -14,34 +19,33 @@ use std::process::ExitCode;
 const EXIT_USAGE: u8 = 2;
 const EXIT_NO_SUCH_WORKLOAD: u8 = 3;
 
-fn find_workload(name: &str) -> Option<fn(u64) -> f64> {
-    Some(match name {
-        "hop" => executor::hop,
-        "hop-many" => executor::hop_many,
-        "yield" => executor::yield_now,
-        "spawn-join" => executor::spawn_join,
-        "execute" => executor::execute,
-        "timer-churn" => timers::timer_churn,
-        "when-all" => executor::when_all,
-        "scope" => executor::scope,
-        "offload" => executor::offload,
-        "channel" => sync::channel,
-        "channel-across" => sync::channel_across,
-        "mutex" => sync::mutex,
-        _ => return None,
-    })
-}
+/// A name, the function of a count and a size, and the size that it has unless one is given.
+type Workload = (&'static str, fn(u64, u64) -> f64, u64);
+
+const WARMED_UP: [&[Workload]; 5] =
+    [executor::WORKLOADS, submit::WORKLOADS, flow::WORKLOADS, sync::WORKLOADS, timers::WORKLOADS];
 
 fn usage() -> ExitCode {
-    eprintln!("usage: bench-tokio WORKLOAD COUNT, with COUNT above zero, or bench-tokio echo-server");
+    eprintln!("usage: bench-tokio WORKLOAD COUNT [SIZE], with numbers above zero, or bench-tokio echo-server");
     ExitCode::from(EXIT_USAGE)
 }
 
-fn measure(name: &str, count: u64) -> ExitCode {
-    match find_workload(name) {
-        Some(workload) => {
-            workload(count); // Warms memory.
-            println!("{:.3}", workload(count));
+fn measure(name: &str, numbers: &[String]) -> ExitCode {
+    let numbers: Result<Vec<u64>, _> = numbers.iter().map(|text| text.parse().map(NonZeroU64::get)).collect();
+    let (count, size) = match numbers.as_deref() {
+        Ok(&[count]) => (count, None),
+        Ok(&[count, size]) => (count, Some(size)),
+        _ => return usage(),
+    };
+    let warmed_up = WARMED_UP.into_iter().flatten().map(|workload| (workload, true));
+    let cold = crowd::WORKLOADS.iter().map(|workload| (workload, false));
+    match warmed_up.chain(cold).find(|(workload, _)| workload.0 == name) {
+        Some((&(_, run, usual_size), warms_up)) => {
+            let size = size.unwrap_or(usual_size);
+            if warms_up {
+                run(count, size);
+            }
+            println!("{:.3}", run(count, size));
             ExitCode::SUCCESS
         }
         None => {
@@ -60,7 +64,7 @@ fn main() -> ExitCode {
             }
             ExitCode::FAILURE
         }
-        [name, count] => count.parse::<NonZeroU64>().map_or_else(|_| usage(), |count| measure(name, count.get())),
+        [name, numbers @ ..] => measure(name, numbers),
         _ => usage(),
     }
 }

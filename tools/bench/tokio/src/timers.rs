@@ -1,16 +1,18 @@
-//! The workload on timers.
+//! Workloads on timers.
 
 use std::future::Future;
 use std::mem::MaybeUninit;
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tokio::runtime::Builder;
 use tokio::task;
 use tokio::time::{sleep, Sleep};
 
-use crate::loops::time_on;
+use crate::loops::{time_on, timed_loop, SHORT_WAIT};
+use crate::Workload;
+
+pub const WORKLOADS: &[Workload] = &[("timer-churn", timer_churn, 1), ("timer-lateness", timer_lateness, 1)];
 
 /// Arms `count` timers when polled, and cancels them by dropping them. They lie in one vector to spare a box each.
 struct Churn {
@@ -49,8 +51,20 @@ impl Future for Churn {
     }
 }
 
-pub fn timer_churn(count: u64) -> f64 {
-    let runtime = Builder::new_current_thread().enable_time().build().unwrap();
+fn timer_churn(count: u64, _: u64) -> f64 {
     // A task that has run out of budget would have its timers return early, unarmed.
-    time_on(runtime, count, task::unconstrained(Churn::new(count)))
+    time_on(timed_loop(), count, task::unconstrained(Churn::new(count)))
+}
+
+fn timer_lateness(count: u64, _: u64) -> f64 {
+    timed_loop().block_on(async {
+        let mut late = Vec::new();
+        for _ in 0..count {
+            let start = Instant::now();
+            sleep(SHORT_WAIT).await;
+            late.push(start.elapsed() - SHORT_WAIT);
+        }
+        late.sort();
+        late[late.len() / 2].as_secs_f64() * 1e6
+    })
 }

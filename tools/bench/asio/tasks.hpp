@@ -1,0 +1,53 @@
+// What Asio's workloads on tasks share.
+
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+
+#include <asio/bind_executor.hpp>
+#include <asio/post.hpp>
+#include <asio/redirect_error.hpp>
+#include <asio/steady_timer.hpp>
+
+#include "../task_workloads.hpp"
+#include "loops.hpp"
+
+namespace bench {
+
+using timer =
+    asio::basic_waitable_timer<std::chrono::steady_clock, asio::wait_traits<std::chrono::steady_clock>, executor>;
+
+inline task<std::uint64_t> identity(std::uint64_t value) { co_return value; }
+
+/// Asio has no event, so this is the usual stand-in: a timer that never expires, and is cancelled to wake its waiters.
+class notifier {
+ public:
+  explicit notifier(const executor& loop) : never_(loop, timer::time_point::max()) {}
+
+  task<> wait() { return never_.async_wait(asio::redirect_error(use_task, ignored_)); }
+  void notify_all() { never_.cancel(); }
+
+ private:
+  timer never_;
+  asio::error_code ignored_;
+};
+
+/// Times `tasks` tasks on one loop. Each comes from `make_task`, which is told the loop and its share of `count`.
+template <class F>
+double time_tasks(std::size_t tasks, std::size_t count, F make_task) {
+  asio::io_context loop(one_thread);
+  const auto each = share(count, tasks);
+  const stopwatch watch;
+  for (std::size_t i = 0; i < tasks; ++i) spawn(loop.get_executor(), make_task(loop.get_executor(), each));
+  loop.run();
+  return watch.nanoseconds_per(tasks * each);
+}
+
+/// The workload in which each of `tasks` tasks on one loop is `Body(loop, its share)`.
+template <task<> (*Body)(executor, std::size_t)>
+double in_tasks(std::size_t count, std::size_t tasks) {
+  return time_tasks(tasks, count, Body);
+}
+
+}  // namespace bench
