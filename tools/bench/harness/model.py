@@ -12,19 +12,35 @@ class BenchError(Exception):
 
 
 class Role(Enum):
-    SUBJECT = "subject"
+    SUBJECT = "subject"  # A build of Gyre. Each is judged by itself.
     PEER = "peer"
     FLOOR = "floor"  # What the kernel alone costs: shown, but never the best peer.
 
 
 @dataclass(frozen=True)
+class Build:
+    """A way of compiling the tree. Its folder's name is that of the main build folder and `suffix`."""
+
+    suffix: str
+    c_compiler: str
+    compiler: str
+    shared: bool = False
+
+
+@dataclass(frozen=True)
 class Contestant:
     name: str
+    title: str
     role: Role
     # Builds or finds the program for a job ("executor", "echo") in the build folder, and returns its command.
     jobs: dict[str, Callable[[Path], list[str]]]
+    # Says what it is, with its version, once its programs have been built.
+    version: Callable[[Path], str]
     # How many rounds of load its server needs before it runs at full speed.
     warm_up_rounds: int = 1
+    # It is slow to start, so it runs only the workloads whose rows give it a count.
+    only_by_name: bool = False
+    build: Build | None = None
 
 
 @dataclass(frozen=True)
@@ -36,17 +52,29 @@ class Goal:
 
 
 @dataclass(frozen=True)
+class Limit:
+    """Gyre's own figure is to be no more than this."""
+
+    most: float
+
+
+@dataclass(frozen=True)
 class Metric:
-    unit: str
-    goal: Goal | None
+    unit: str  # No two of a row's metrics have the same.
+    goal: Goal | Limit | None
     higher_is_better: bool = False
+    # Set if it is not sampled, but is the best figure of one of the row's metrics over that of another.
+    quotient_of: tuple["Metric", "Metric"] | None = None
 
 
-# Measures once, and returns a figure for each of the row's metrics, or None if the contestant lacks the workload.
-Sampler = Callable[[], list[float] | None]
+# Measures once, and returns a figure for each of the row's sampled metrics. None, for one of them or for them all,
+# means that the contestant lacks the workload.
+Sampler = Callable[[], list[float | None] | None]
 
 
 class Row(Protocol):
+    """A row whose figure hardly varies may also have `most_rounds`."""
+
     name: str
     about: str  # One line for the published table: what an operation is.
     job: str
@@ -62,37 +90,15 @@ class Section:
 
     title: str
     rows: list[Row]
+    with_shared_library: bool = False
+
+    def admits(self, contestant: Contestant) -> bool:
+        return self.with_shared_library or not (contestant.build and contestant.build.shared)
 
 
 @dataclass
-class Result:
-    """The samples of one metric of one row, by contestant."""
+class Samples:
+    """What measuring a row gave."""
 
-    row: str
-    metric: Metric
-    roles: dict[str, Role]
-    samples: dict[str, list[float]] = field(default_factory=dict)
+    figures: dict[str, dict[str, list[float]]] = field(default_factory=dict)  # By unit, and then by contestant.
     failures: dict[str, str] = field(default_factory=dict)
-
-    def best(self, name: str) -> float | None:
-        return self._best_of(self.samples.get(name, []))
-
-    def ratio(self, role: Role) -> float | None:
-        """How many times as fast Gyre is as the best contestant in `role`. A failed one might have been the best."""
-        ours, theirs = self._best_in(Role.SUBJECT), self._best_in(role)
-        if not ours or not theirs or any(self.roles[name] is role for name in self.failures):
-            return None
-        return ours / theirs if self.metric.higher_is_better else theirs / ours
-
-    def met(self) -> bool | None:
-        goal = self.metric.goal
-        if goal is None:
-            return None
-        ratio = self.ratio(Role.FLOOR if goal.against_floor else Role.PEER)
-        return None if ratio is None else ratio >= goal.ratio
-
-    def _best_in(self, role: Role) -> float | None:
-        return self._best_of([self.best(name) for name in self.samples if self.roles[name] is role])
-
-    def _best_of(self, figures: list[float]) -> float | None:
-        return (max if self.metric.higher_is_better else min)(figures, default=None)

@@ -1,60 +1,39 @@
-"""Results as lines of a table and as JSON."""
+"""Results as lines for a terminal, and the spelling of figures."""
 
-import os
-import platform
-from dataclasses import asdict
-
-from .model import Contestant, Result, Role
+from .model import Contestant, Goal, Limit, Role, Row
+from .results import Result
 
 
 def heading(contestants: list[Contestant]) -> str:
-    return _line("row", "unit", [contestant.name for contestant in contestants], "vs peer", "goal", "met")
+    return _line("row", "unit", [contestant.title for contestant in contestants], "vs best peer", "goal", "missed by")
 
 
-def table_line(result: Result) -> str:
-    figures = ["failed" if name in result.failures else _figure(result.best(name)) for name in result.roles]
-    verdict = {True: "yes", False: "NO", None: "-"}[result.met()]
-    goal = result.metric.goal
-    if goal is None:
-        wanted = "-"
-    elif goal.against_floor:
-        wanted = f"{_ratio(goal.ratio)} bare"
-        if result.met() is not None:
-            verdict += f" ({_ratio(result.ratio(Role.FLOOR))})"
-    else:
-        wanted = f"{goal.ratio:g}x"
-    return _line(result.row, result.metric.unit, figures, _ratio(result.ratio(Role.PEER)), wanted, verdict)
+def table_line(row: Row, result: Result, contestants: list[Contestant]) -> str:
+    figures = ["failed" if each.name in result.failures else figure(result.best.get(each.name)) for each in contestants]
+    subjects = [each for each in contestants if each.role is Role.SUBJECT and each.name in result.best]
+    ratios = " ".join(ratio(result.ratio(each.name)) for each in subjects)
+    missed = ", ".join(each.title for each in subjects if result.met(each.name) is False)
+    return _line(row.name, result.metric.unit, figures, ratios, goal(result.metric.goal), missed)
 
 
-def as_json(results: list[Result], rounds: int) -> dict:
-    return {
-        "machine": {"kernel": platform.release(), "arch": platform.machine(), "cpus": len(os.sched_getaffinity(0))},
-        "rounds": rounds,
-        "results": [
-            {
-                "row": result.row,
-                **asdict(result.metric),
-                "best": {name: result.best(name) for name in result.samples},
-                "ratio_to_best_peer": result.ratio(Role.PEER),
-                "ratio_to_floor": result.ratio(Role.FLOOR),
-                "met": result.met(),
-                "samples": result.samples,
-                "failures": result.failures,
-            }
-            for result in results
-        ],
-    }
+def figure(value: float | None) -> str:
+    return "" if value is None else f"{value:,.{2 if 0 < value < 10 else 1 if 10 <= value < 100 else 0}f}"
 
 
-def _line(row: str, unit: str, figures: list[str], ratio: str, goal: str, verdict: str) -> str:
-    return f"{row:<16}{unit:<11}{''.join(f'{figure:>10}' for figure in figures)}{ratio:>10}{goal:>12}  {verdict}"
+def ratio(value: float | None) -> str:
+    return "" if value is None else f"{value:,.{3 if value < 0.1 else 2 if value < 3 else 1 if value < 20 else 0}f}x"
 
 
-def _figure(value: float | None) -> str:
-    if value is None:
-        return "-"
-    return f"{value:,.{2 if value < 10 else 1 if value < 100 else 0}f}"
+def goal(wanted: Goal | Limit | None) -> str:
+    match wanted:
+        case Limit(most):
+            return f"≤ {most:g}"
+        case Goal(times, against_floor=True):
+            return f"bare + {1 / times - 1:.0%}"
+        case Goal(times):
+            return f"{times:g}x"
+    return ""
 
 
-def _ratio(value: float | None) -> str:
-    return "-" if value is None else f"{_figure(value)}x"
+def _line(row: str, unit: str, figures: list[str], ratios: str, wanted: str, missed: str) -> str:
+    return f"{row:<18}{unit:<22}{''.join(f'{each:>10}' for each in figures)}{ratios:>22}{wanted:>11}  {missed}".rstrip()

@@ -1,18 +1,24 @@
-"""Finds the programs that Meson has built, and builds the Java and Rust ones beside them."""
+"""Builds each program when it is first asked for: the C++ ones with Meson, and the Java and Rust ones beside them."""
 
 import functools
 import json
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from .model import BenchError
+from .model import BenchError, Build
 
 SOURCES = Path(__file__).resolve().parent.parent
+ROOT = SOURCES.parent.parent
 NETTY_JARS = [Path(f"/usr/share/java/netty-{part}.jar") for part in ("common", "buffer", "resolver", "transport")]
 JCTOOLS_JAR = Path("/usr/share/java/jctools-core.jar")
 DEBIAN_CRATES = Path("/usr/share/cargo/registry")
+
+GCC = Build("", "gcc", "g++")
+CLANG = Build("-clang", "clang-19", "clang++-19")
+SHARED = Build("-shared", "gcc", "g++", shared=True)
 
 JVM_OPTIONS = [
     # The collector with the cheapest barriers, and a heap that is in memory before the clock starts.
@@ -30,22 +36,38 @@ JVM_OPTIONS = [
 ]
 
 
-def meson_program(relative_path: str):
-    def find(build: Path) -> list[str]:
-        path = build / relative_path
-        if not path.is_file():
-            raise BenchError(f"{path} is missing; configure with -Dbench=enabled and run meson compile")
-        return [str(path)]
+def meson_program(target: str, kind: Build = GCC):
+    @functools.cache
+    def make(build: Path) -> list[str]:
+        folder = meson_folder(build, kind)
+        _build(f"{folder.name}/{target}", ["ninja", target], folder)
+        return [str(folder / target)]
 
-    return find
+    return make
 
 
-def is_optimized(build: Path) -> bool:
-    """Tells whether Meson compiles the folder's programs with optimization and without sanitizers."""
+def meson_folder(build: Path, kind: Build) -> Path:
+    """Returns the build folder of that kind, which is set up unless it already is."""
+    folder = build.with_name(build.name + kind.suffix)
+    if not (folder / "build.ninja").is_file():
+        _require(shutil.which(kind.compiler), kind.compiler, kind.compiler.replace("clang++", "clang"))
+        cache = "ccache " if shutil.which("ccache") else ""
+        library = "shared" if kind.shared else "static"
+        command = ["meson", "setup", folder, "-Dbench=enabled", "-Dtests=disabled", f"-Ddefault_library={library}"]
+        _build(folder.name, command, ROOT, CC=cache + kind.c_compiler, CXX=cache + kind.compiler)
+    return folder
+
+
+def meson_info(folder: Path, topic: str):
     try:
-        listed = json.loads((build / "meson-info/intro-buildoptions.json").read_text())
+        return json.loads((folder / f"meson-info/intro-{topic}.json").read_text())
     except OSError:
-        raise BenchError(f"{build} is not a Meson build folder") from None
+        raise BenchError(f"{folder} is not a Meson build folder") from None
+
+
+def is_optimized(folder: Path) -> bool:
+    """Tells whether Meson compiles the folder's programs with optimization and without sanitizers."""
+    listed = meson_info(folder, "buildoptions")
     options = {option["name"]: option["value"] for option in listed}
     return options["optimization"] in ("2", "3") and options.get("b_sanitize") in (None, "none", [])
 
@@ -105,8 +127,15 @@ def _require(found, what: str, package: str) -> None:
         raise BenchError(f"{what} is missing; install the Debian package {package}")
 
 
-def _build(name: str, command: list, folder: Path) -> None:
+def _build(name: str, command: list, folder: Path, **environment: str) -> None:
     print(f"building {name}", file=sys.stderr)
-    done = subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    done = subprocess.run(
+        command,
+        cwd=folder,
+        env={**os.environ, **environment},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+    )
     if done.returncode != 0:
         raise BenchError(f"{command[0]} failed:\n{done.stdout.rstrip()}")
