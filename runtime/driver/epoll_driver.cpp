@@ -85,7 +85,7 @@ class epoll_driver final : public io_driver {
     io_uring_sqe sqe{};
     request.prepare(sqe);
     if (watches_.park_if_drained(request, sqe)) return;
-    const attempt tried = try_without_blocking(sqe);
+    const attempt tried = try_without_blocking(sqe, watches_.knows_file(request, sqe));
     switch (tried.outcome) {
       case attempt::verdict::ended: return end(request, sqe, tried.result);
       case attempt::verdict::not_ready:

@@ -115,16 +115,18 @@ attempt try_stored(const io_uring_sqe& sqe) noexcept {
   return counts ? ended(result) : would_block;
 }
 
-attempt try_transfer(io_uring_sqe& sqe) noexcept {
+attempt try_transfer(io_uring_sqe& sqe, bool known_stream) noexcept {
   if (static_cast<off_t>(sqe.off) > 0) return try_stored(sqe);
-  struct stat status{};
-  if (fstat(sqe.fd, &status) != 0) return ended(-errno);
-  if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) || S_ISDIR(status.st_mode)) return try_stored(sqe);
+  if (!known_stream) {
+    struct stat status{};
+    if (fstat(sqe.fd, &status) != 0) return ended(-errno);
+    if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) || S_ISDIR(status.st_mode)) return try_stored(sqe);
+  }
 
   sqe.off = static_cast<std::uint64_t>(current_position);  // io_uring also takes 0 for a stream.
-  if (!blocks(sqe.fd)) return unless_not_ready(transfer(sqe, current_position));
   const int result = transfer(sqe, current_position, RWF_NOWAIT);
   if (result != -EOPNOTSUPP) return unless_not_ready(result);
+  if (!blocks(sqe.fd)) return unless_not_ready(transfer(sqe, current_position));
   if (is_write(sqe)) shorten_write(sqe);
   return block_once_ready(sqe);
 }
@@ -156,7 +158,7 @@ attempt try_connect(const io_uring_sqe& sqe) noexcept {
 
 }  // namespace
 
-attempt try_without_blocking(io_uring_sqe& sqe) noexcept {
+attempt try_without_blocking(io_uring_sqe& sqe, bool known_stream) noexcept {
   if (needs_a_ring(sqe)) return ended(-EOPNOTSUPP);
   switch (sqe.opcode) {
     case IORING_OP_NOP: return ended(0);
@@ -174,7 +176,7 @@ attempt try_without_blocking(io_uring_sqe& sqe) noexcept {
     case IORING_OP_READ:
     case IORING_OP_WRITE:
     case IORING_OP_READV:
-    case IORING_OP_WRITEV: return try_transfer(sqe);
+    case IORING_OP_WRITEV: return try_transfer(sqe, known_stream);
     case IORING_OP_OPENAT:
     case IORING_OP_CLOSE:
     case IORING_OP_STATX:

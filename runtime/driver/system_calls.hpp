@@ -20,8 +20,8 @@ struct attempt {
 };
 
 /// Never blocks. It may shorten a write that is left to `call_blocking`, so that the call ends whatever the reader
-/// does.
-attempt try_without_blocking(io_uring_sqe& sqe) noexcept;
+/// does. `known_stream` says that epoll has taken this very file, which saves asking what kind it is.
+attempt try_without_blocking(io_uring_sqe& sqe, bool known_stream = false) noexcept;
 
 /// Gives a count or a descriptor, or a negated `errno`.
 int call_blocking(const io_uring_sqe& sqe) noexcept;

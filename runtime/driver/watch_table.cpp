@@ -41,6 +41,11 @@ watch_table::watch* watch_table::find(int fd) noexcept {
   return number < by_number_.size() && by_number_[number] != 0 ? &watches_[by_number_[number] - 1] : nullptr;
 }
 
+bool watch_table::knows_file(const operation& request, const io_uring_sqe& sqe) noexcept {
+  const watch* entry = find(sqe.fd);
+  return entry != nullptr && entry->identity != 0 && entry->identity == request.file_identity();
+}
+
 bool watch_table::park_if_drained(operation& request, const io_uring_sqe& sqe) noexcept {
   watch* entry = is_plain_receive(sqe) ? find(sqe.fd) : nullptr;
   if (entry == nullptr || !entry->drained || entry->identity != request.file_identity()) return false;

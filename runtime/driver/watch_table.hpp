@@ -21,6 +21,9 @@ class watch_table {
  public:
   explicit watch_table(epoll_set& kernel) : kernel_(kernel) {}
 
+  /// Whether a request on the same open file has been parked before.
+  [[nodiscard]] bool knows_file(const operation& request, const io_uring_sqe& sqe) noexcept;
+
   /// Parks a request that is known to find nothing to read, without a system call. False if it has to be tried.
   bool park_if_drained(operation& request, const io_uring_sqe& sqe) noexcept;
 

@@ -13,6 +13,7 @@
 #include <cerrno>
 #include <climits>
 #include <stdexcept>
+#include <thread>
 
 namespace gyre::detail {
 namespace {
@@ -88,14 +89,26 @@ bool set_int_option(int socket, int level, int name, int value) noexcept {
   return setsockopt(socket, level, name, &value, sizeof value) == 0;
 }
 
+int bind_patiently(const std::function<int()>& try_bind) {
+  constexpr int most_pauses = 50;
+  int failure = try_bind();
+  for (int pauses = 0; failure == EADDRINUSE && pauses < most_pauses; ++pauses) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    failure = try_bind();
+  }
+  return failure;
+}
+
 // On UDP, SO_REUSEADDR would let a second socket take the first one's datagrams.
 unique_fd bind_ip_socket(const endpoint& local, int type, bool reuse_port, bool v6_only) {
   unique_fd socket = open_ip_socket(local, type);
-  const bool bound = socket && (type != SOCK_STREAM || set_int_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1)) &&
-                     (!reuse_port || set_int_option(socket.get(), SOL_SOCKET, SO_REUSEPORT, 1)) &&
-                     (!local.is_v6() || set_int_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, v6_only ? 1 : 0)) &&
-                     bind(socket.get(), local.native(), local.native_size()) == 0;
-  if (!bound) throw_bind_error(errno, local);
+  const bool prepared = socket && (type != SOCK_STREAM || set_int_option(socket.get(), SOL_SOCKET, SO_REUSEADDR, 1)) &&
+                        (!reuse_port || set_int_option(socket.get(), SOL_SOCKET, SO_REUSEPORT, 1)) &&
+                        (!local.is_v6() || set_int_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, v6_only ? 1 : 0));
+  if (!prepared) throw_bind_error(errno, local);
+  const int failure =
+      bind_patiently([&] { return bind(socket.get(), local.native(), local.native_size()) == 0 ? 0 : errno; });
+  if (failure != 0) throw_bind_error(failure, local);
   return socket;
 }
 

@@ -119,8 +119,11 @@ unix_listener unix_listener::bind(const path_text& path) {
   const unix_address address(path);
   const std::string action = "bind " + path.quoted();
   unique_fd socket = open_unix_socket(action);
-  int failure = address.bind(socket);
-  if (failure == EADDRINUSE && address.is_abandoned_file() && unlink(path.c_str()) == 0) failure = address.bind(socket);
+  int failure = detail::bind_patiently([&] {
+    const int first = address.bind(socket);
+    const bool cleared = first == EADDRINUSE && address.is_abandoned_file() && unlink(path.c_str()) == 0;
+    return cleared ? address.bind(socket) : first;
+  });
   if (failure == 0 && listen(socket.get(), INT_MAX) != 0) failure = errno;
   if (failure != 0) detail::throw_errno(failure, action, cure_for_bind(failure));
   return unix_listener(descriptor::make(std::move(socket), path.quoted()));

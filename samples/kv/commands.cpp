@@ -55,7 +55,7 @@ void time_key(shard& owner, step& self, reply& answer) { answer = owner.seconds_
 
 void add(reply& total, std::int64_t count) { std::get<std::int64_t>(total) += count; }
 void erase_key(shard& owner, step& self, reply& total) { add(total, owner.erase(self.key)); }
-void count_key(shard& owner, step& self, reply& total) { add(total, owner.get(self.key) != nullptr); }
+void count_key(shard& owner, step& self, reply& total) { add(total, owner.get(self.key) ? 1 : 0); }
 void expire_key(shard& owner, step& self, reply& total) {
   add(total, owner.expire(self.key, milliseconds(self.number)));
 }
@@ -95,7 +95,7 @@ void set(batch& work, words arguments) {
     }
   }
   if (unit != 0) part.number = lifetime_of(lifetime, unit, 1, "set");
-  part.value = make_blob(arguments[1]);
+  part.value = blob(arguments[1]);
   work.add_reply(ok);
   work.add_step(std::move(part));
 }
@@ -108,7 +108,7 @@ void mget(batch& work, words keys) {
 void mset(batch& work, words pairs) {
   if (pairs.size() % 2 != 0) refuse_count("mset");
   work.add_reply(ok);
-  for (; !pairs.empty(); pairs = pairs.subspan(2)) work.add_step({set_key, pairs[0], make_blob(pairs[1])});
+  for (; !pairs.empty(); pairs = pairs.subspan(2)) work.add_step({set_key, pairs[0], blob(pairs[1])});
 }
 
 void increment(batch& work, words arguments) {
@@ -134,7 +134,7 @@ void flushall(batch& work, words mode) {
 
 void echo(batch& work, words text) {
   if (text.empty()) return work.add_reply(status{"PONG"});
-  work.add_reply(make_blob(text[0]));
+  work.add_reply(blob(text[0]));
 }
 
 struct definition {

@@ -3,28 +3,31 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace kv {
 namespace {
 
-void append_line(writer& output, std::string_view type, std::string_view text) {
+// These two are inline so that the pieces of fixed length are copied without a call.
+inline void append_line(writer& output, std::string_view type, std::string_view text) {
   output.append(type);
   output.append(text);
   output.append("\r\n");
 }
 
-void append_number(writer& output, std::string_view type, auto number) {
+inline void append_number(writer& output, char type, std::int64_t number) {
+  if (number >= 0 && number <= 9) return output.append(std::array{type, static_cast<char>('0' + number), '\r', '\n'});
   const fmt::format_int digits(number);
-  append_line(output, type, {digits.data(), digits.size()});
+  append_line(output, {&type, 1}, {digits.data(), digits.size()});
 }
 
-void append(writer& output, std::int64_t number) { append_number(output, ":", number); }
-void append(writer& output, array_of array) { append_number(output, "*", array.size); }
+void append(writer& output, std::int64_t number) { append_number(output, ':', number); }
+void append(writer& output, array_of array) { append_number(output, '*', static_cast<std::int64_t>(array.size)); }
 void append(writer& output, status line) { append_line(output, "+", line.text); }
 
 void append(writer& output, const blob& value) {
-  if (!value) return append_number(output, "$", -1);
-  append_number(output, "$", value->size());
+  if (!value) return append_number(output, '$', -1);
+  append_number(output, '$', std::ssize(*value));
   append_line(output, "", *value);
 }
 

@@ -1,21 +1,17 @@
 // What a command answers, and how that is written in RESP.
 #pragma once
 
+#include "blob.hpp"
+
 #include <gyre/gyre.hpp>
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 #include <variant>
 
 namespace kv {
-
-/// A stored value, or null for none. It never changes, so a reply can take it to another loop without a copy.
-using blob = std::shared_ptr<const std::string>;
-
-inline blob make_blob(std::string_view bytes) { return std::make_shared<const std::string>(bytes); }
 
 struct status {
   std::string_view text;

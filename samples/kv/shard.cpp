@@ -15,7 +15,7 @@ milliseconds now() { return std::chrono::floor<milliseconds>(gyre::loop_clock::n
 
 blob shard::get(std::string_view key) {
   const auto found = find(key);
-  return found == table_.end() ? nullptr : found->second.value;
+  return found == table_.end() ? blob() : found->second.value;
 }
 
 bool shard::set(std::string_view key, blob value, milliseconds lifetime, condition when) {
@@ -33,7 +33,7 @@ reply shard::increment(std::string_view key, std::int64_t amount) {
   if (!number) return error{not_an_integer};
   if (__builtin_add_overflow(*number, amount, &*number)) return error{"increment or decrement would overflow"};
   if (found == table_.end()) found = table_.try_emplace(std::string(key)).first;
-  found->second.value = make_blob(std::to_string(*number));
+  found->second.value = blob(std::to_string(*number));
   return *number;
 }
 

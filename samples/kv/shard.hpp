@@ -21,7 +21,7 @@ enum class condition : std::uint8_t { always, if_absent, if_present };
 /// It must outlive the loop, whose timers refer to it.
 class shard {
  public:
-  /// Null if there is no such key.
+  /// None if there is no such key.
   blob get(std::string_view key);
 
   /// A zero `lifetime` means for ever. False if the condition is not met.

@@ -1,8 +1,8 @@
 // gyre-echo and the short samples, run as programs.
 
 #include "support/echo.hpp"
+#include "io/io_support.hpp"
 #include "support/child_process.hpp"
-#include "support/support.hpp"
 
 #include <sys/resource.h>
 
@@ -84,6 +84,23 @@ TEST_CASE("on SIGTERM gyre-echo drains and exits 0, and its port can be bound at
   CHECK(ending.status == 0);
   CHECK(ending.output.empty());
   CHECK(gyre::tcp_listener::bind(address).is_open());
+}
+
+TEST_CASE("the port of a server that was killed can be bound as soon as it has ended") {
+  child_process server({sample("gyre-echo"), "--listen", "127.0.0.1:0", "--loops", "1", "--spin", "0"});
+  const gyre::endpoint address = server.listening_address();
+  const auto peers = gyre::run(connect_many(address, 2));
+  server.signal(SIGKILL);
+  CHECK(server.finish().status == -SIGKILL);
+  CHECK(gyre::tcp_listener::bind(address).is_open());
+}
+
+TEST_CASE("gyre-echo echoes a stream that outgrows each of its buffers") {
+  child_process server({sample("gyre-echo"), "--listen", "127.0.0.1:0", "--loops", "1"});
+  auto peers = gyre::run(connect_many(server.listening_address(), 1));
+  const std::string sent = noise(std::size_t{4} << 20);
+  const auto both = gyre::run(gyre::when_all(drain(peers[0]), send_and_shut_down(peers[0], sent)));
+  CHECK((std::get<0>(both) == sent));
 }
 
 TEST_CASE("gyre-echo explains a port in use, a bad address and a bad option") {

@@ -235,6 +235,19 @@ TEST_CASE("redis-cli and redis-benchmark work with gyre-kv, and no increment is 
   server.stop();
 }
 
+TEST_CASE("gyre-kv keeps values of every short length, the empty one too") {
+  kv_server server;
+  std::string requests;
+  std::string replies;
+  for (std::size_t size = 0; size < 40; ++size) {
+    const std::string value(size, 'v');
+    requests += fmt::format("SET key \"{}\"\nGET key\nEXISTS key\n", value);
+    replies += fmt::format("+OK\r\n${}\r\n{}\r\n:1\r\n", size, value);
+  }
+  CHECK(server.ask(requests) == replies);
+  server.stop();
+}
+
 TEST_CASE("gyre-kv's keys expire without being asked for, and a key that is set again keeps no old timer") {
   kv_server server;
   CHECK(server.ask("SET a 1 EX 1000\nINCR a\nTTL a\nEXPIRE a 500\nTTL a\nSET a 1\nTTL a\nDEL a\nTTL a\n") ==

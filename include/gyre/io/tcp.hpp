@@ -127,6 +127,7 @@ class tcp_listener : public detail::socket_handle {
   tcp_listener() = default;
 
   /// Binds and listens. It needs no loop. Port 0 picks a free one, which `local_endpoint` tells.
+  /// If the address is in use, it blocks for up to 0.1 s in case its owner has just been killed.
   /// Throws: `std::system_error` that names the cause and the cure; `std::invalid_argument` for bad text or options.
   [[nodiscard]] static tcp_listener bind(const endpoint& local, const listen_options& options = {});
   [[nodiscard]] static tcp_listener bind(std::string_view local, const listen_options& options = {}) {

@@ -27,6 +27,7 @@ class udp_socket : public detail::socket_handle {
   udp_socket() = default;
 
   /// Opens a socket at `local`. It needs no loop. Port 0 picks a free one.
+  /// If the address is in use, it blocks for up to 0.1 s in case its owner has just been killed.
   /// Throws: `std::system_error` that names the cause and the cure; `std::invalid_argument` for bad text.
   [[nodiscard]] static udp_socket bind(const endpoint& local, const udp_options& options = {});
   [[nodiscard]] static udp_socket bind(std::string_view local, const udp_options& options = {}) {

@@ -50,6 +50,7 @@ class unix_listener : public detail::socket_handle {
 
   /// Binds and listens. It needs no loop. The file stays after the listener has closed, and is replaced by the next
   /// `bind`; a socket that is in use, or a file of another kind, never is.
+  /// If the path is in use, it blocks for up to 0.1 s in case its owner has just been killed.
   /// Throws: `std::system_error` that names the cause and the cure; `std::invalid_argument` for a path that is too
   /// long.
   [[nodiscard]] static unix_listener bind(const path_text& path);
