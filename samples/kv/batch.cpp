@@ -16,19 +16,17 @@ gyre::task<> batch::run() {
   }
 }
 
-void batch::add_step(step&& part) {
-  const std::size_t index = steps_.size() == 1 ? 0 : std::hash<std::string_view>()(part.key) % steps_.size();
-  add_step_to(index, std::move(part));
+step& batch::add_step(step::action what, std::string_view key) {
+  return add_step_to(steps_.size() == 1 ? 0 : std::hash<std::string_view>()(key) % steps_.size(), what, key);
 }
 
-void batch::add_step_everywhere(const step& part) {
-  for (std::size_t index = 0; index < steps_.size(); ++index) add_step_to(index, step(part));
+void batch::add_step_everywhere(step::action what) {
+  for (std::size_t index = 0; index < steps_.size(); ++index) add_step_to(index, what, {});
 }
 
-void batch::add_step_to(std::size_t index, step&& part) {
-  part.reply_index = replies_.size() - 1;
-  steps_[index].push_back(std::move(part));
+step& batch::add_step_to(std::size_t index, step::action what, std::string_view key) {
   ++step_count_;
+  return steps_[index].emplace_back(what, key, replies_.size() - 1);
 }
 
 void batch::clear() {

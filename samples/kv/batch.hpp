@@ -23,12 +23,17 @@ struct store {
 
 /// The part of a command that one shard carries out.
 struct step {
-  void (*run)(shard& owner, step& self, reply& answer);
-  std::string_view key{};  ///< Refers to the client's input, which stays where it is until the batch has run.
-  blob value{};
+  using action = void (*)(shard& owner, step& self, reply& answer);
+
+  step(action what, std::string_view subject, std::size_t reply_place) noexcept
+      : run(what), key(subject), reply_index(reply_place) {}
+
+  action run;
+  std::string_view key;  ///< Refers to the client's input, which stays where it is until the batch has run.
+  std::size_t reply_index;
+  blob value;
   std::int64_t number = 0;
   condition when = condition::always;
-  std::size_t reply_index = 0;
 };
 
 /// The commands that one client has pipelined, sorted by shard, so that they cost one switch for each shard and not two
@@ -43,9 +48,9 @@ class batch {
     replies_.emplace_back(std::forward<Reply>(answer));
   }
 
-  /// Gives a step to the shard that owns its key.
-  void add_step(step&& part);
-  void add_step_everywhere(const step& part);
+  /// Gives a step to the shard that owns its key, for the caller to fill in.
+  step& add_step(step::action what, std::string_view key);
+  void add_step_everywhere(step::action what);
 
   /// Visits the shards that have steps. The caller goes on where it was.
   gyre::task<> run();
@@ -59,7 +64,7 @@ class batch {
  private:
   static constexpr std::size_t full_size = 1024;
 
-  void add_step_to(std::size_t index, step&& part);
+  step& add_step_to(std::size_t index, step::action what, std::string_view key);
 
   store& store_;
   std::vector<std::vector<step>> steps_;  ///< For each shard.

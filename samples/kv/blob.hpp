@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdint>
+#include <cstddef>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -17,25 +17,24 @@ class blob {
  public:
   blob() = default;
   explicit blob(std::string_view bytes) {
-    if (bytes.size() > short_.size()) {
+    if (bytes.size() >= short_.size()) {
       long_ = std::make_shared<const std::string>(bytes);
     } else {
       std::ranges::copy(bytes, short_.begin());
-      short_size_ = static_cast<std::uint8_t>(bytes.size());
+      short_.back() = static_cast<char>(bytes.size() + 1);
     }
   }
 
-  explicit operator bool() const noexcept { return long_ || short_size_ != not_short; }
+  explicit operator bool() const noexcept { return long_ || short_.back() != 0; }
 
   /// There must be a value.
-  std::string_view operator*() const noexcept { return long_ ? *long_ : std::string_view(short_.data(), short_size_); }
+  std::string_view operator*() const noexcept {
+    return long_ ? *long_ : std::string_view(short_.data(), static_cast<std::size_t>(short_.back() - 1));
+  }
 
  private:
-  static constexpr std::uint8_t not_short = 0xff;
-
   std::shared_ptr<const std::string> long_;
-  std::array<char, 23> short_{};
-  std::uint8_t short_size_ = not_short;
+  std::array<char, 24> short_{};  ///< The last byte is one more than the size, or 0 if there is no short value.
 };
 
 }  // namespace kv

@@ -68,25 +68,25 @@ void erase_all(shard& owner, step& /*self*/, reply& /*answer*/) { owner.clear();
 template <auto Run>
 void on_keys(batch& work, words keys) {
   work.add_reply(0);
-  for (const std::string_view key : keys) work.add_step({Run, key});
+  for (const std::string_view key : keys) work.add_step(Run, key);
 }
 
-void on_key(batch& work, decltype(step::run) run, std::string_view key, std::int64_t number) {
+void on_key(batch& work, step::action run, std::string_view key, std::int64_t number) {
   work.add_reply(0);
-  work.add_step({.run = run, .key = key, .number = number});
+  work.add_step(run, key).number = number;
 }
 
 void set(batch& work, words arguments) {
-  step part{set_key, arguments[0]};
+  condition when = condition::always;
   std::int64_t unit = 0;
   std::string_view lifetime;
   for (std::size_t index = 2; index < arguments.size(); ++index) {
     const std::string_view option = arguments[index];
     const bool has_value = index + 1 < arguments.size();
-    if (is(option, "nx") && part.when != condition::if_present) {
-      part.when = condition::if_absent;
-    } else if (is(option, "xx") && part.when != condition::if_absent) {
-      part.when = condition::if_present;
+    if (is(option, "nx") && when != condition::if_present) {
+      when = condition::if_absent;
+    } else if (is(option, "xx") && when != condition::if_absent) {
+      when = condition::if_present;
     } else if (has_value && ((is(option, "ex") && unit != 1) || (is(option, "px") && unit != 1000))) {
       unit = is(option, "ex") ? 1000 : 1;
       lifetime = arguments[++index];
@@ -94,10 +94,12 @@ void set(batch& work, words arguments) {
       throw bad_command("syntax error");
     }
   }
-  if (unit != 0) part.number = lifetime_of(lifetime, unit, 1, "set");
-  part.value = blob(arguments[1]);
+  const std::int64_t life = unit == 0 ? 0 : lifetime_of(lifetime, unit, 1, "set");
   work.add_reply(ok);
-  work.add_step(std::move(part));
+  step& part = work.add_step(set_key, arguments[0]);
+  part.value = blob(arguments[1]);
+  part.number = life;
+  part.when = when;
 }
 
 void mget(batch& work, words keys) {
@@ -108,7 +110,7 @@ void mget(batch& work, words keys) {
 void mset(batch& work, words pairs) {
   if (pairs.size() % 2 != 0) refuse_count("mset");
   work.add_reply(ok);
-  for (; !pairs.empty(); pairs = pairs.subspan(2)) work.add_step({set_key, pairs[0], blob(pairs[1])});
+  for (; !pairs.empty(); pairs = pairs.subspan(2)) work.add_step(set_key, pairs[0]).value = blob(pairs[1]);
 }
 
 void increment(batch& work, words arguments) {
@@ -122,14 +124,14 @@ void expire(batch& work, words arguments) {
 
 void dbsize(batch& work, words /*none*/) {
   work.add_reply(0);
-  work.add_step_everywhere({count_all});
+  work.add_step_everywhere(count_all);
 }
 
 void flushall(batch& work, words mode) {
   const bool known = mode.empty() || (mode.size() == 1 && (is(mode[0], "sync") || is(mode[0], "async")));
   if (!known) throw bad_command("syntax error");
   work.add_reply(ok);
-  work.add_step_everywhere({erase_all});
+  work.add_step_everywhere(erase_all);
 }
 
 void echo(batch& work, words text) {

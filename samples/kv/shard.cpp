@@ -9,13 +9,15 @@ namespace {
 
 using namespace std::chrono_literals;
 
+const blob no_value;
+
 milliseconds now() { return std::chrono::floor<milliseconds>(gyre::loop_clock::now().time_since_epoch()); }
 
 }  // namespace
 
-blob shard::get(std::string_view key) {
+const blob& shard::get(std::string_view key) {
   const auto found = find(key);
-  return found == table_.end() ? blob() : found->second.value;
+  return found == table_.end() ? no_value : found->second.value;
 }
 
 bool shard::set(std::string_view key, blob value, milliseconds lifetime, condition when) {

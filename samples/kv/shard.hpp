@@ -22,7 +22,7 @@ enum class condition : std::uint8_t { always, if_absent, if_present };
 class shard {
  public:
   /// None if there is no such key.
-  blob get(std::string_view key);
+  const blob& get(std::string_view key);
 
   /// A zero `lifetime` means for ever. False if the condition is not met.
   bool set(std::string_view key, blob value, milliseconds lifetime, condition when);
