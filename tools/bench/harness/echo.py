@@ -4,7 +4,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from .load import run_load
-from .model import Contestant, Goal, Metric
+from .model import Contestant, Limit, Metric
 from .server import ROUND_SECONDS, WARM_UP_SECONDS, CpuMeter, Server, ServerRow, ThroughputRow, Variant
 
 MESSAGE_BYTES = 64
@@ -49,8 +49,9 @@ class EchoMemory(ServerRow):
     """How much a new server's resident memory grows for each connection that has had one echo and is idle."""
 
     job = "echo"
+    most_rounds = 2
 
-    def __init__(self, name: str, about: str, connections: int, goal: Goal, variant: Variant):
+    def __init__(self, name: str, about: str, connections: int, goal: Limit, variant: Variant):
         super().__init__(name, about, variant)
         self.metrics = [Metric("bytes", goal)]
         self._connections = connections

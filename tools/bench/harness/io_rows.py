@@ -4,7 +4,7 @@ from .echo import Echo, EchoLatency, EchoMemory
 from .executor import Executor
 from .http import Http
 from .kv import KeyValue
-from .model import Goal, Section
+from .model import Goal, Limit, Section
 from .server import Variant
 
 WITHIN_5_PERCENT_OF_FLOOR = Goal(1 / 1.05, against_floor=True)
@@ -70,6 +70,6 @@ LATENCY = [
     EchoLatency("latency-120k", "120,000 a second", 120_000, variant=PEERS_ONLY),
 ]
 
-MEMORY = [EchoMemory("idle-connection", "User memory for one of 10,000", 10_000, None, NATIVE_PEERS)]
+MEMORY = [EchoMemory("idle-connection", "User memory for one of 10,000", 10_000, Limit(1024), NATIVE_PEERS)]
 
 SECTIONS = [Section("I/O", IO), Section("Servers", SERVERS), Section("Latency", LATENCY), Section("Memory", MEMORY)]
