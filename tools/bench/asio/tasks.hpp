@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <vector>
 
 #include <asio/bind_executor.hpp>
 #include <asio/post.hpp>
@@ -20,17 +21,32 @@ using timer =
 
 inline task<std::uint64_t> identity(std::uint64_t value) { co_return value; }
 
-/// Asio has no event, so this is the usual stand-in: a timer that never expires, and is cancelled to wake its waiters.
+/// Asio has no event. This one, for a single loop, keeps its waiters' handlers, which is several times as fast as the
+/// usual stand-in, a timer that is cancelled.
 class notifier {
  public:
-  explicit notifier(const executor& loop) : never_(loop, timer::time_point::max()) {}
+  explicit notifier(const executor& loop) : loop_(loop) {}
 
-  task<> wait() { return never_.async_wait(asio::redirect_error(use_task, ignored_)); }
-  void notify_all() { never_.cancel(); }
+  task<> wait() {
+    const auto keep = [this](handler waiter) {
+      if (waiters_.empty()) loop_.on_work_started();
+      waiters_.push_back(std::move(waiter));
+    };
+    return asio::async_initiate<const token&, void()>(keep, use_task);
+  }
+
+  void notify_all() {
+    for (auto& waiter : waiters_) asio::post(std::move(waiter));
+    if (!waiters_.empty()) loop_.on_work_finished();
+    waiters_.clear();
+  }
 
  private:
-  timer never_;
-  asio::error_code ignored_;
+  using token = asio::use_awaitable_t<executor>;
+  using handler = asio::async_result<token, void()>::handler_type;
+
+  executor loop_;
+  std::vector<handler> waiters_;
 };
 
 /// Times `tasks` tasks on one loop. Each comes from `make_task`, which is told the loop and its share of `count`.

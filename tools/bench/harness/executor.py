@@ -14,7 +14,7 @@ KEEP_MEMORY_WARM = {
     "GLIBC_TUNABLES": f"glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold={4 << 30}:glibc.malloc.top_pad={64 << 20}"
 }
 
-# How much dearer an operation may get with ten times as many. What is over 1 is the allowance for caches.
+# How much dearer an operation may get from 100,000 to a million. What is over 1 is the allowance for caches.
 GROWTH = Limit(1.5)
 
 
@@ -54,7 +54,7 @@ class Sweep(Executor):
         by_size = {size: Metric(f"{unit}, N = {size:,}", Goal(1)) for size in counts}
         self.metrics = list(by_size.values())
         if {100_000, 1_000_000} <= by_size.keys():
-            self.metrics.append(Metric("growth", GROWTH, quotient_of=(by_size[1_000_000], by_size[100_000])))
+            self.metrics.append(Metric("1M over 100k", GROWTH, quotient_of=(by_size[1_000_000], by_size[100_000])))
 
     def arguments(self, count: int) -> list[tuple]:
         return self._lines
