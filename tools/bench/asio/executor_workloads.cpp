@@ -95,6 +95,7 @@ double nested(std::size_t count, std::size_t depth) {
   return time_tasks(1, share(count, depth), caller) / static_cast<double>(depth);
 }
 
+// NOLINTBEGIN(readability-static-accessed-through-instance): the compiler's calls to Asio's promise
 asio::experimental::coro<std::uint64_t, void, executor> numbers_below(executor /*loop*/, std::size_t count) {
   for (std::uint64_t i = 0; i < count; ++i) co_yield i;
 }
@@ -105,6 +106,7 @@ asio::experimental::coro<void, void, executor> add_up(executor loop, std::size_t
   while (const auto number = co_await numbers) sum += *number;
   check_sum(sum, count);
 }
+// NOLINTEND(readability-static-accessed-through-instance)
 
 task<> drain_generator(executor loop, std::size_t count) {
   auto consumer = add_up(loop, count);

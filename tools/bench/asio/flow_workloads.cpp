@@ -10,8 +10,7 @@
 namespace bench {
 namespace {
 
-using asio::experimental::awaitable_operators::operator&&;
-using asio::experimental::awaitable_operators::operator||;
+using namespace asio::experimental::awaitable_operators;
 
 task<> await_pairs(executor /*loop*/, std::size_t count) {
   std::uint64_t sum = 0;

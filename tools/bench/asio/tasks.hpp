@@ -25,7 +25,7 @@ inline task<std::uint64_t> identity(std::uint64_t value) { co_return value; }
 /// usual stand-in, a timer that is cancelled.
 class notifier {
  public:
-  explicit notifier(const executor& loop) : loop_(loop) {}
+  explicit notifier(executor loop) : loop_(std::move(loop)) {}
 
   task<> wait() {
     const auto keep = [this](handler waiter) {

@@ -31,9 +31,7 @@ gyre::task<> go_round(gyre::loop_group& ring, std::size_t hops) {
 
 template <bool Spin>
 double crowded(std::size_t count, std::size_t tasks) {
-  gyre::loop_options options;
-  if constexpr (!Spin) options.spin = {};
-  started_loops loops(crowded_loops, options);
+  started_loops loops(crowded_loops, Spin ? gyre::loop_options{} : gyre::loop_options{.spin = {}});
   return time_tasks(loops.all(), tasks, count, [&](std::size_t hops) { return go_round(loops.all(), hops); });
 }
 

@@ -31,7 +31,7 @@ def draw(record: Record) -> str:
     def place(ratio: float) -> float:
         return round(LEFT + (RIGHT - LEFT) * math.log(ratio / least) / math.log(most / least), 1)
 
-    title = "Times as fast as the best peer"
+    title = "Times as fast as the best peer, on a log scale"
     parts = [f"<title>{title}</title>", _text(8, 22, title, 'font-size="16" font-weight="bold"')]
     for index, (subject, colour) in enumerate(COLOURS.items()):
         left = RIGHT - 220 + 130 * index

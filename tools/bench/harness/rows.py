@@ -15,7 +15,7 @@ M = 1000 * K
 LEVEL = Goal(1)
 
 EXECUTOR = [
-    Executor("hop", Goal(20), 100 * K, "One task switches between two loops", netty=3 * K, asio=2 * K, tokio=2 * K),
+    Executor("hop", Goal(20), 100 * K, "One task switches between two loops", netty=6 * K, asio=6 * K, tokio=6 * K),
     Executor("hop-many", Goal(2), 4 * M, "One of 1000 tasks does", netty=4 * M, asio=400 * K, tokio=200 * K),
     Executor("yield", Goal(5), 10 * M, "One of 100 tasks yields", netty=3 * M, asio=2 * M, tokio=M),
     Executor("spawn-join", Goal(7), 2 * M, "Spawn a trivial task and await it", asio=300 * K, tokio=300 * K),

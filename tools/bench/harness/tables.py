@@ -2,9 +2,9 @@
 
 from . import report
 from .contestants import CONTESTANTS
-from .model import Role, Section
+from .model import Limit, Role, Section
 from .record import Record
-from .results import Result, results_of
+from .results import results_of
 
 
 def setup_table(record: Record) -> str:
@@ -25,8 +25,12 @@ def section_table(section: Section, record: Record) -> str:
     lines = []
     for row, results in rows:
         for result in results:
-            figures = [_marked(report.figure(result.best.get(each.name)), result, each) for each in present]
-            ratios = [_marked(report.ratio(result.ratio(each.name)), result, each) for each in subjects]
+            missed = [each for each in subjects if result.met(each.name) is False]
+            over_limit = missed if isinstance(result.metric.goal, Limit) else []
+            figures = [_bold_if(each in over_limit, report.figure(result.best.get(each.name))) for each in present]
+            ratios = [
+                _bold_if(each in missed and not over_limit, report.standing(result, each.name)) for each in subjects
+            ]
             judged = any(result.met(each.name) is not None for each in subjects)
             line = [f"`{row.name}`", row.about] if result is results[0] else ["", ""]
             line += [result.metric.unit, *figures, " / ".join(filter(None, ratios))]
@@ -36,8 +40,8 @@ def section_table(section: Section, record: Record) -> str:
     return _table({"Row": "---", "What is measured": "---", "Unit": "---", **dict.fromkeys(numbers, "--:")}, lines)
 
 
-def _marked(text: str, result: Result, contestant) -> str:
-    return f"**{text}**" if text and contestant.role is Role.SUBJECT and result.met(contestant.name) is False else text
+def _bold_if(wanted: bool, text: str) -> str:
+    return f"**{text}**" if wanted else text
 
 
 def _table(alignments: dict[str, str], lines: list[list[str]]) -> str:
