@@ -65,7 +65,10 @@ gyre::task<> doze() { co_await gyre::sleep_for(long_wait); }
 
 template <class Spawner>
 gyre::task<> fill(Spawner& owner, std::size_t sleepers) {
-  for (std::size_t index = 0; index < sleepers; ++index) owner.spawn(doze());
+  for (std::size_t index = 0; index < sleepers; ++index) {
+    owner.spawn(doze());
+    if (index % 1000 == 0) co_await gyre::yield();  // Or the watchdog would report a stall.
+  }
   while (gyre::this_loop().stats().timers < sleepers) co_await gyre::yield();
 }
 

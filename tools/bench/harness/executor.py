@@ -1,5 +1,6 @@
 """Rows that a contestant times by itself: `PROGRAM WORKLOAD COUNT [SIZE]` prints the figure."""
 
+import os
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -22,6 +23,7 @@ class Executor:
     """Runs the workload that has the row's name. `count` is the operations, for all but those that are named."""
 
     job = "executor"
+    launcher: list[str] = []  # Goes before the command.
 
     def __init__(self, name: str, goal: Goal | Limit | None, count: int, about: str, **count_by_contestant: int):
         self.name = name
@@ -37,7 +39,7 @@ class Executor:
     def enter(self, contestant: Contestant, build: Path):
         if contestant.only_by_name and contestant.name not in self._count_by_contestant:
             return nullcontext(lambda: None)
-        program = contestant.jobs[self.job](build)
+        program = [*self.launcher, *contestant.jobs[self.job](build)]
         lines = self.arguments(self._count_by_contestant.get(contestant.name, self._count))
         return nullcontext(lambda: [_sample([*program, *map(str, line)]) for line in lines])
 
@@ -68,12 +70,16 @@ class CountSweep(Sweep):
 
 
 class Crowded(Executor):
-    """Compares Gyre's default with `spin` off, when there are more loops than CPUs."""
+    """Compares Gyre's default with `spin` off, when there are more loops than CPUs.
 
-    def __init__(self, tasks: int, count: int, about: str):
+    A single task is best given one CPU. With two, its figure says only whether the kernel chose to use both.
+    """
+
+    def __init__(self, tasks: int, cpus: int, count: int, about: str):
         super().__init__(f"crowded-{tasks}", None, count, about)
         default, off = Metric("ns", Goal(1)), Metric("ns, spin off", None)
         self.metrics = [default, off, Metric("default over off", Limit(1.2), quotient_of=(default, off))]
+        self.launcher = ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:cpus]))]
         self._tasks = tasks
 
     def arguments(self, count: int) -> list[tuple]:

@@ -104,9 +104,9 @@ COSTS = [
     Cost("sleeper-bytes", 400, "bytes", 1, "Resident memory for one of a million sleeping tasks", most_rounds=1),
     Cost("timer-lateness", 100, "median us", 21, "How late a sleep of 1 ms ends on an idle loop"),
     Cost("idle", 0, "wake-ups", 1000, "In a second, of two loops with a sleeping task each", most_rounds=1),
-    Crowded(1, 3 * K, "A task goes round 8 loops, and computes for 2 us on each"),
-    Crowded(4, 10 * K, "4 tasks do"),
-    Crowded(64, 30 * K, "64 tasks do"),
+    Crowded(1, 1, 5 * K, "A task goes round 8 loops on one CPU, and computes for 2 us on each"),
+    Crowded(4, 2, 10 * K, "4 tasks do, on two CPUs"),
+    Crowded(64, 2, 30 * K, "64 tasks do"),
     Compile("compile-gcc", Goal(2), GCC, "Compile `samples/echo.cpp`, or Asio's echo server, with g++"),
     Compile("compile-clang", Goal(2), CLANG, "The same with clang"),
 ]
