@@ -14,6 +14,7 @@
 #include <chrono>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <utility>
 
 namespace {
@@ -36,19 +37,22 @@ struct tunnel {
 
 // Both directions push back the one deadline, so a long download does not trip it. Each reads again only when it has
 // written, which passes backpressure on, and passes its end on as a half-close.
-gyre::task<> copy_until_idle(tunnel& ends) {
-  co_await gyre::with_deadline(ends.idle, gyre::copy_both_ways(ends.client, ends.server, {.activity = &ends.idle}));
+gyre::task<> copy_until_idle(tunnel& ends, std::error_code& failure) {
+  auto both_ways = gyre::copy_both_ways(ends.client, ends.server, {.activity = &ends.idle});
+  const auto ended = co_await gyre::as_result(gyre::with_deadline(ends.idle, std::move(both_ways)));
+  failure = ended.error();
 }
 
 /// False if a transfer was broken off.
 gyre::task<bool> pump(tunnel& ends) {
+  std::error_code failure;  // Thrown, it would be logged if it came together with the lull.
   gyre::loop_clock::time_point seen;
-  gyre::task<> copying = samples::until_lull_in_shutdown(copy_until_idle(ends), [&] {
+  gyre::task<> copying = samples::until_lull_in_shutdown(copy_until_idle(ends, failure), [&] {
     const auto deadline = ends.idle.deadline();
     return std::exchange(seen, deadline) != deadline || ends.holds_bytes();
   });
-  const auto ended = co_await gyre::as_result(std::move(copying));
-  co_return ended || (ended.error() == std::errc::timed_out && !ends.holds_bytes());
+  co_await std::move(copying);
+  co_return !failure || (failure == std::errc::timed_out && !ends.holds_bytes());
 }
 
 gyre::task<> relay(gyre::tcp_stream client, const settings& given) {

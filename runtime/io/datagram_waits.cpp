@@ -120,6 +120,11 @@ void receive_datagram_wait::prepare_on(int fd, io_uring_sqe& sqe) noexcept {
   io_uring_prep_recvmsg(&sqe, fd, &message, MSG_TRUNC);
 }
 
+// Once the socket is shut down for reading, Linux 6.1 answers with what looks like an empty datagram from nobody.
+void receive_datagram_wait::complete(int result, std::uint32_t flags) noexcept {
+  descriptor_wait::complete(result == 0 && sender_ == native_address() ? -ESHUTDOWN : result, flags);
+}
+
 datagram receive_datagram_wait::take() const {
   return received(static_cast<std::size_t>(checked_result()), buffer_, sender_);
 }

@@ -108,7 +108,8 @@ void descriptor_wait::throw_error() const {
   if (failure == EBADF && target_ && target_->fd_if_open() >= 0)
     throw_errno(failure, action(), "it is not open for that");
   if (failure == EBADF || failure == ECANCELED) throw_errno(failure, action(), "it has been closed");
-  if (failure == ESHUTDOWN && input_shut_down_) throw_errno(failure, action(), "it has been shut down for reading");
+  if (failure == ESHUTDOWN && way_ == direction::reading)
+    throw_errno(failure, action(), "it has been shut down for reading");
   if (failure == EPIPE && target_ && target_->output_is_torn()) {
     throw_errno(failure, action(), "an earlier write_all was interrupted, so the stream can only be closed");
   }

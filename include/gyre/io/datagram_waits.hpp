@@ -56,6 +56,7 @@ class [[nodiscard]] receive_datagram_wait final : public descriptor_wait {
 
  private:
   void prepare_on(int fd, io_uring_sqe& sqe) noexcept override;
+  void complete(int result, std::uint32_t flags) noexcept override;
   [[nodiscard]] std::string action() const override { return action_of("receive on"); }
 
   mutable_bytes buffer_;
