@@ -4,18 +4,22 @@ layers = {
     'core/async_generator.cpp',
     'core/biased_lock.cpp',
     'core/block_on.cpp',
+    'core/checks.cpp',
     'core/clock.cpp',
+    'core/cpus.cpp',
     'core/errors.cpp',
     'core/executor.cpp',
     'core/future_state.cpp',
     'core/future_wait.cpp',
     'core/inbox.cpp',
     'core/lane.cpp',
+    'core/local_values.cpp',
     'core/log.cpp',
     'core/message_queue.cpp',
     'core/pool.cpp',
     'core/process_fence.cpp',
     'core/promise.cpp',
+    'core/slabs.cpp',
     'core/spin_lock.cpp',
     'core/strand.cpp',
     'core/task_names.cpp',
@@ -45,11 +49,13 @@ layers = {
     'loop/lifecycle.cpp',
     'loop/loop_group.cpp',
     'loop/loop_set.cpp',
+    'loop/loop_stats.cpp',
     'loop/options.cpp',
     'loop/registry.cpp',
     'loop/run.cpp',
     'loop/scheduled_job.cpp',
     'loop/termination.cpp',
+    'loop/this_loop.cpp',
     'loop/timer.cpp',
     'loop/timer_wheel.cpp',
     'loop/turn.cpp',
@@ -128,6 +134,14 @@ public_headers = include_directories('../include')
 private_headers = include_directories('.')
 library_deps = [liburing_dep, fmt_dep, threads_dep, dl_dep, openssl_dep]
 
+layer_arguments = safety_arguments + ['-fno-plt']
+if compiler.get_id() == 'gcc'
+  # g++ takes the included sources for headers, and objects to their coroutines' use of local types.
+  layer_arguments += '-Wno-subobject-linkage'
+  # Otherwise it inlines no function that a shared library would export.
+  layer_arguments += '-fno-semantic-interposition'
+endif
+
 # Each layer is one translation unit. That builds several times faster, and lets its files inline each other.
 layer_objects = []
 foreach name, sources : layers
@@ -136,8 +150,7 @@ foreach name, sources : layers
     sources,
     include_directories: [public_headers, private_headers],
     dependencies: library_deps,
-    # g++ takes the included sources for headers, and objects to their coroutines' use of local types.
-    cpp_args: compiler.get_supported_arguments('-Wno-subobject-linkage'),
+    cpp_args: layer_arguments,
     override_options: ['unity=on', 'unity_size=1000'],
     pic: true,
     build_by_default: false,
@@ -161,6 +174,7 @@ gyre_lib = library(
 
 gyre_dep = declare_dependency(
   link_with: gyre_lib,
+  compile_args: safety_arguments,
   include_directories: public_headers,
   dependencies: [fmt_dep, threads_dep],
 )

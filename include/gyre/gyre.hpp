@@ -19,6 +19,7 @@
 #include <gyre/diagnostics/metrics.hpp>
 #include <gyre/diagnostics/trace.hpp>
 #include <gyre/flow/as_result.hpp>
+#include <gyre/flow/finally.hpp>
 #include <gyre/flow/offload.hpp>
 #include <gyre/flow/scope.hpp>
 #include <gyre/flow/shield.hpp>

@@ -8,13 +8,16 @@ bool basic_generator_promise::resume_for(strand& consumer) {
   if (was_cancelled) throw_misuse("this generator was cancelled while it ran, and cannot go on");
   if (handle.done()) return false;
 
-  const std::shared_ptr<executor> target = switched_to_ ? switched_to_->lock() : nullptr;
-  if (switched_to_ && !target) throw rejected_execution("the loop that this generator switched to no longer exists");
+  if (switched_to_) return resume_where_it_was(consumer);
   running_ = true;
-  if (!target || target.get() == &consumer.loop()) {
-    consumer.call_as_wait(*this);
-    return true;
-  }
+  return consumer.call_as_wait(*this);
+}
+
+[[gnu::noinline]] bool basic_generator_promise::resume_where_it_was(strand& consumer) {
+  const std::shared_ptr<executor> target = switched_to_.value().lock();
+  if (!target) throw rejected_execution("the loop that this generator switched to no longer exists");
+  running_ = true;
+  if (target.get() == &consumer.loop()) return consumer.call_as_wait(*this);
   try {
     consumer.call_on(*target, *this);
   } catch (...) {
@@ -24,8 +27,6 @@ bool basic_generator_promise::resume_for(strand& consumer) {
   return true;
 }
 
-void basic_generator_promise::note_loop() noexcept {
-  if (home != nullptr) switched_to_ = line->loop().weak_from_this();
-}
+void basic_generator_promise::note_switch() noexcept { switched_to_ = line->loop().weak_from_this(); }
 
 }  // namespace gyre::detail

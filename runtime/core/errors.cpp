@@ -38,10 +38,13 @@ void throw_cancelled() { throw cancelled{}; }
 void throw_misuse(const char* sentence) { throw std::logic_error(sentence); }
 
 void throw_system_error(std::error_code code, const std::string& what, const std::string& cure) {
-  if (code == std::errc::timed_out) throw timed_out(what + ": " + code.message());
+  const std::string message = what + ": " + code.message() + (cure.empty() ? "" : "; " + cure);
+  if (code == std::errc::timed_out) throw timed_out(message);
   if (cure.empty()) throw std::system_error(code, what);
-  throw curable_error(code, what + ": " + code.message() + "; " + cure);
+  throw curable_error(code, message);
 }
+
+void throw_no_value(std::error_code code) { throw_system_error(code, "result has no value"); }
 
 void throw_errno(int number, const std::string& what, const std::string& cure) {
   throw_system_error({number, std::system_category()}, what, cure);

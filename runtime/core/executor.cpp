@@ -5,6 +5,7 @@
 #include <gyre/core/strand.hpp>
 #include <gyre/core/thread_context.hpp>
 #include "core/admission.hpp"
+#include "core/hand_over.hpp"
 #include "core/immortal.hpp"
 #include "core/inbox.hpp"
 #include "core/real_time.hpp"
@@ -29,7 +30,7 @@ struct executor_store {
   std::vector<executor*> unused;
 };
 
-void open_message(executor& loop, message& letter) noexcept {
+[[gnu::always_inline]] inline void open_message(executor& loop, message& letter) noexcept {
   if (letter.function == nullptr) return letter.item().run(letter.item());
   loop.announce(letter.site);
   try {
@@ -76,6 +77,15 @@ class traced_run {
   const void* item_;
   instant start_ = real_now();
 };
+
+[[gnu::noinline]] void submit_or_destroy(future_state& state, work& item) {
+  try {
+    state.origin()->submit(item);
+  } catch (...) {
+    state.release();
+    throw;
+  }
+}
 
 struct plain_run {
   plain_run(executor& /*loop*/, const work* /*item*/) noexcept {}
@@ -141,20 +151,9 @@ bool executor::owned_by_this_thread() const noexcept {
 
 std::uint64_t executor::refusals() const noexcept { return admission_->refusals(); }
 
-inline void executor::push_in_order(work& item) noexcept {
-  push(item);
-  if (!inbox_->has_news()) pushed_before_news_ = pushed_.get();
-}
-
 void executor::submit(work& item, terms how, const void* frame) {
+  if (try_submit(item, frame)) return;
   trace_hand_over(&item);
-  if (!bounded_) [[likely]] {
-    if (this_thread.loop != this) {
-      if (inbox_->try_send_express(message::carrying(item, frame), loop_state::shutdown)) return;
-    } else if (state() < loop_state::shutdown) {
-      return push_in_order(item);
-    }
-  }
   submit_slowly(message::carrying(item, frame), how);
 }
 
@@ -186,7 +185,7 @@ void executor::deliver(const message& letter, instant due) {
     if (state() >= loop_state::shutdown) admission_->refuse_after_shutdown();
     push_in_order(letter.function == nullptr ? letter.item() : *new envelope(letter, nullptr));
     if (this_thread.loop != this) inbox_->ring_if_asleep(due);
-  } else if (!inbox_->try_send_express(letter, loop_state::shutdown)) {
+  } else {
     const auto outcome = inbox_->send(letter, loop_state::shutdown, due);
     if (outcome == inbox::outcome::out_of_memory) throw std::bad_alloc();
     if (outcome == inbox::outcome::refused) admission_->refuse_after_shutdown();
@@ -195,7 +194,10 @@ void executor::deliver(const message& letter, instant due) {
 
 void executor::post(work& item, const void* frame) noexcept {
   if (this_thread.loop == this) return push_in_order(item);
-  if (inbox_->try_send_express(message::carrying(item, frame), loop_state::terminated)) return;
+  if (!inbox_->try_send_express(message::carrying(item, frame), loop_state::terminated)) post_slowly(item, frame);
+}
+
+[[gnu::noinline]] void executor::post_slowly(work& item, const void* frame) noexcept {
   if (!owned_by_this_thread()) {
     send_without_fail(message::carrying(item, frame));
     return;
@@ -205,8 +207,7 @@ void executor::post(work& item, const void* frame) noexcept {
 }
 
 bool executor::notify(packed_function function, void* subject) noexcept {
-  const message letter = message::about(function, subject);
-  return inbox_->try_send_express(letter, loop_state::terminated) || send_without_fail(letter);
+  return send_without_fail(message::about(function, subject));
 }
 
 void executor::poke() noexcept {
@@ -224,7 +225,7 @@ bool executor::send_without_fail(const message& letter) noexcept {
 bool executor::has_work() const noexcept { return !ready_.empty() || inbox_->has_messages(); }
 
 template <class Run>
-std::size_t executor::run_messages(std::size_t most) noexcept {
+[[gnu::noinline]] std::size_t executor::run_messages(std::size_t most) noexcept {
   const std::size_t count = std::min(most, inbox_quota_);
   inbox_quota_ -= count;
   inbox& mail = *inbox_;
@@ -242,47 +243,67 @@ std::size_t executor::run_messages(std::size_t most) noexcept {
 }
 
 template <class Run>
-std::size_t executor::run_ready(std::size_t& quota, std::size_t most) noexcept {
-  const std::size_t count = std::min(most, quota);
-  quota -= count;
-  ready_.pop_each(count, [this, popped = popped_.get()](work& item) mutable {
-    popped_.set(++popped);
+[[gnu::always_inline]] inline void executor::run_ready(std::size_t count) noexcept {
+  ready_.pop_each(count, [this](work& item) __attribute__((always_inline)) {
+    popped_.add();
     budget_ = ready_waits_per_run;
     const Run running(*this, &item);
     dispatch(item);
   });
-  running_ = nullptr;
+}
+
+template <class Run>
+[[gnu::noinline]] std::size_t executor::run_part(std::size_t& quota, std::size_t most) noexcept {
+  const std::size_t count = std::min(most, quota);
+  quota -= count;
+  run_ready<Run>(count);
   return count;
+}
+
+// While no message comes, the ready queue has nobody to take turns with.
+template <class Run>
+[[gnu::noinline]] std::size_t executor::run_until_news(std::size_t most) noexcept {
+  std::size_t left = most;
+  while (!inbox_->has_news()) {
+    const std::size_t count = std::min(left, pushed_.get() - popped_.get());
+    if (count == 0) break;
+    left -= count;
+    run_ready<Run>(count);
+  }
+  return most - left;
 }
 
 // A round is what had come when it began. Whatever it adds waits for the next, so nothing can starve. It has three
 // parts, which keeps close to the order of arrival: ready work that is older than the messages, those, and the rest.
-inline bool executor::begin_round() noexcept {
+void executor::begin_round() noexcept {
   const std::uint64_t popped = popped_.get();
   ready_quota_ = pushed_.get() - popped;
-  if (!inbox_->collect(ready_quota_ == 0)) return ready_quota_ != 0;
+  if (!inbox_->collect(ready_quota_ == 0)) return;
   older_quota_ = std::max(pushed_before_news_, popped) - popped;
   inbox_quota_ = messages_per_round;
   ready_quota_ -= older_quota_;
-  return true;
 }
 
 template <class Run>
 std::size_t executor::run_rounds(std::size_t most) noexcept {
-  std::size_t ran = 0;
-  do {
-    if (inbox_quota_ != 0) {
-      ran += run_ready<Run>(older_quota_, most - ran);
-      ran += run_messages<Run>(most - ran);
+  std::size_t left = most;
+  while (left != 0) {
+    if (inbox_quota_ == 0 && ready_quota_ == 0) {
+      if (inbox_->is_quiet()) left -= run_until_news<Run>(left);
+      if (left == 0) break;
+      begin_round();
+      if (inbox_quota_ == 0 && ready_quota_ == 0) break;
     }
-    ran += run_ready<Run>(ready_quota_, most - ran);
-  } while (ran < most && begin_round());
-  return ran;
+    if (older_quota_ != 0) left -= run_part<Run>(older_quota_, left);
+    if (inbox_quota_ != 0) left -= run_messages<Run>(left);
+    if (ready_quota_ != 0) left -= run_part<Run>(ready_quota_, left);
+  }
+  running_ = nullptr;
+  return most - left;
 }
 
 std::size_t executor::run(std::size_t most) noexcept {
-  const bool tracing = active_tracer.load(std::memory_order_relaxed) != nullptr;
-  return tracing ? run_rounds<traced_run>(most) : run_rounds<plain_run>(most);
+  return is_tracing() ? run_rounds<traced_run>(most) : run_rounds<plain_run>(most);
 }
 
 void executor::cancel_live_strands() noexcept {
@@ -295,13 +316,8 @@ void executor::cancel_live_strands() noexcept {
   }
 }
 
-void submit_job(future_state& state, work& item, terms how) {
-  try {
-    state.origin()->submit(item, how);
-  } catch (...) {
-    state.release(2);
-    throw;
-  }
+void submit_job(future_state& state, work& item) {
+  if (!state.origin()->try_submit(item, nullptr)) submit_or_destroy(state, item);
 }
 
 }  // namespace gyre::detail

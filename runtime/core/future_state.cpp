@@ -28,10 +28,6 @@ void refuse_to_block_a_loop(const future_state& awaited) {
 
 }  // namespace
 
-future_state::~future_state() {
-  if (error_ && !logged_) log_failure("task spawned", site_, error_);
-}
-
 bool future_state::observe(observer& who, const executor* here, bool may_withdraw) {
   const std::uintptr_t entry = std::bit_cast<std::uintptr_t>(&who) | (may_withdraw ? 0 : for_good);
   // Acquire is for the result, should the work have ended; release publishes the observer.
@@ -47,24 +43,41 @@ bool future_state::observe(observer& who, const executor* here, bool may_withdra
   return false;
 }
 
-bool future_state::withdraw() noexcept {
-  std::uintptr_t status = status_.load(std::memory_order_relaxed);
-  return status != finished && status_.compare_exchange_strong(status, pending, std::memory_order_relaxed);
+bool future_state::is_observed_for(const void* owner) const noexcept {
+  const std::uintptr_t status = status_.load(std::memory_order_acquire);
+  return (status & for_good) != 0 && std::bit_cast<const observer*>(status - for_good)->acts_for(owner);
 }
 
-void future_state::complete() noexcept {
-  if (references_.load(std::memory_order_acquire) == 1 && status_.load(std::memory_order_acquire) == pending) {
-    delete this;  // The future was dropped.
-    return;
+bool future_state::withdraw() noexcept {
+  std::uintptr_t status = status_.load(std::memory_order_relaxed);
+  while (status != finished) {
+    // Release puts the observer's use of the state before a `complete` that finds it dropped.
+    if (status_.compare_exchange_weak(status, status & dropped, std::memory_order_acq_rel)) return true;
   }
+  return false;
+}
+
+// Release puts the consumer's use of the state before its deletion by the producer, and acquire does the reverse.
+void future_state::drop_unfinished() noexcept {
   std::uintptr_t status = status_.load(std::memory_order_acquire);
-  if ((status & for_good) != 0) {
-    status_.store(finished, std::memory_order_release);
+  if (status == pending && origin_ != nullptr && origin_ == this_thread.loop) {
+    return status_.store(dropped, std::memory_order_relaxed);  // This is the thread that will end the work.
+  }
+  while (status != finished) {
+    if (status_.compare_exchange_weak(status, status | dropped, std::memory_order_acq_rel)) return;
+  }
+  release();
+}
+
+[[gnu::noinline]] void future_state::complete_with_care(std::uintptr_t status) noexcept {
+  if (status == dropped) {
+    status_.store(finished, std::memory_order_release);  // Nobody else can change it any more.
   } else {
     status = status_.exchange(finished, std::memory_order_acq_rel);
   }
-  if (status == pending) return release();
-  std::bit_cast<observer*>(status & ~for_good)->on_ended();
+  auto* const who = std::bit_cast<observer*>(status & ~(for_good | dropped));
+  if ((status & dropped) != 0) release();
+  if (who != nullptr) who->on_ended();
 }
 
 bool future_state::block_for(std::int64_t limit) {
@@ -80,24 +93,44 @@ bool future_state::block_for(std::int64_t limit) {
     if (withdraw()) return false;
     self.wait_until(never);
   }
-  release();
   return true;
+}
+
+void future_state::set_error(std::exception_ptr error) noexcept {
+  std::construct_at(&error_, std::move(error));
+  ending_ = ending::error;
+}
+
+void future_state::set_failure(std::exception_ptr& error) noexcept {
+  if (!error) return set_cancelled();
+  set_error(std::exchange(error, nullptr));
 }
 
 void future_state::set_current_exception() noexcept {
   if (handling_cancelled()) return set_cancelled();
-  error_ = std::current_exception();
+  set_error(std::current_exception());
 }
 
 void future_state::log_error_now(const char* subject) noexcept {
-  if (error_) log_failure(subject, site_, error_);
-  logged_ = true;
+  if (!std::exchange(logged_, true) && ending_ == ending::error) log_failure(subject, site_, error_);
 }
 
-void future_state::throw_ending() {
-  if (std::exchange(taken_, true)) throw_misuse("a future has one consumer, and this one's result is already taken");
-  if (was_cancelled_) throw future_cancelled();
-  std::rethrow_exception(take_error());
+std::exception_ptr future_state::remove_error() noexcept {
+  std::exception_ptr removed = std::move(error_);
+  std::destroy_at(&error_);
+  ending_ = ending::taken;
+  return removed;
+}
+
+void future_state::discard_error() noexcept {
+  log_error_now("task spawned");
+  remove_error();
+}
+
+std::exception_ptr future_state::take_failure() {
+  if (ending_ == ending::error) return remove_error();
+  if (std::exchange(ending_, ending::taken) == ending::cancellation) return std::make_exception_ptr(future_cancelled());
+  throw_misuse("a future has one consumer, and this one's result is already taken");
 }
 
 }  // namespace gyre::detail

@@ -5,9 +5,8 @@
 
 namespace gyre::detail {
 
-bool basic_future_wait::start(waiter who) {
+bool basic_future_wait::start_with_care(waiter who) {
   if (state_ == nullptr) throw_misuse("this future is empty: it was moved from, or never given any work");
-  park(who);
   if (state_->origin() == nullptr && !state_->done() &&
       who.line().lives_on_any([this](const executor& loop) { return state_->outlasts(loop); })) {
     throw would_deadlock(
@@ -15,6 +14,7 @@ bool basic_future_wait::start(waiter who) {
         "future, or await it from another loop");
   }
   observing_ = state_->observe(*this, &loop(), !owned_);
+  if (observing_ && !owned_ && !std::exchange(retained_, true)) state_->retain();
   return !observing_;
 }
 
@@ -29,7 +29,7 @@ bool basic_future_wait::start_child(strand& child, waiter who, bool already_canc
   state_ = &child;
   park(who);
   child.become_child(who);
-  observing_ = child.observe(*this, &who.loop(), false);
+  observing_ = child.observe_undisturbed(*this);
   if (already_cancelled) cancel();
   starting_child_ = true;
   child.begin_here();
@@ -46,7 +46,6 @@ void basic_future_wait::cancel() noexcept {
 }
 
 void basic_future_wait::on_ended() noexcept {
-  ++references_;
   if (starting_child_) {
     starting_child_ = false;
   } else {

@@ -28,6 +28,9 @@ bool inbox::advance(loop_state next) noexcept {
 }
 
 inbox::outcome inbox::send(const message& letter, loop_state limit, instant due) noexcept {
+  if (lane* express = own_lane()) {
+    if (express->try_push(letter, [&] { return state() < limit && express->make_room(); })) return outcome::queued;
+  }
   route* sender = find_route();
   {
     const spin_guard guard(lock_);

@@ -32,7 +32,7 @@ class inbox {
   };
 
   /// `index` is small, and tells this inbox from every other in the process.
-  explicit inbox(std::size_t index) : index_(index) { shared_.add_spare(); }
+  explicit inbox(std::size_t index) : index_(index) {}
 
   /// Makes an inbox that is new or closed ready for another loop.
   void reset(executor_host& host) noexcept;
@@ -44,16 +44,14 @@ class inbox {
   /// Moves the state forward to `next`, if it is not there yet. The loop notices at its next turn.
   bool advance(loop_state next) noexcept;
 
-  /// Queues a message if the loop is running and its state is before `limit`, without a lock. False says nothing more
-  /// than that `send` has to be tried.
-  [[nodiscard]] bool try_send_express(const message& letter, loop_state limit) const noexcept {
-    if (index_ >= own_routes.size()) return false;
-    lane* express = own_routes[index_].express.get();
-    return express != nullptr && express->try_push(letter, [&] { return state() < limit; });
-  }
-
   /// Queues a message if the loop is running and its state is before `limit`.
   outcome send(const message& letter, loop_state limit, instant due) noexcept;
+
+  /// The same without a lock or a call. False says nothing more than that `send` has to be tried.
+  [[nodiscard, gnu::always_inline]] bool try_send_express(const message& letter, loop_state limit) const noexcept {
+    lane* express = own_lane();
+    return express != nullptr && express->try_push(letter, [&] { return state() < limit && !express->queue.full(); });
+  }
 
   /// Wakes the loop if it would otherwise sleep past `due`.
   void ring_if_asleep(instant due) noexcept;
@@ -73,6 +71,9 @@ class inbox {
 
   /// Whether the shared queue has had a message since the last snapshot.
   [[nodiscard]] bool has_news() const noexcept { return shared_.has_more_than_snapshot(); }
+
+  /// Whether `has_news` is all that there is to ask: nothing is left of a snapshot, and there is no lane.
+  [[nodiscard]] bool is_quiet() const noexcept { return reading_ == nullptr && !has_lanes(); }
 
   /// Takes a snapshot of what has come, unless some of the last one is left. Says whether there is anything.
   /// A `patient` loop has nothing else to do, and gives a sender that is still writing a moment to finish.
@@ -110,6 +111,9 @@ class inbox {
     return waiting;
   }
 
+  [[nodiscard]] lane* own_lane() const noexcept {
+    return index_ < own_routes.size() ? own_routes[index_].express.get() : nullptr;
+  }
   [[nodiscard]] route* find_route() const noexcept;
   void open_lane_for_stream(route& sender) noexcept;
   bool claim_ring(instant due) noexcept;

@@ -18,15 +18,23 @@ namespace gyre::detail {
 
 class lane {
  public:
-  /// For the sender. False if the lane is closed, out of memory, or `admitted()` says no.
+  /// For the sender. False if the lane is closed, or `admitted()` says no.
   template <class Check>
-  bool try_push(const message& letter, Check admitted) noexcept {
+  [[gnu::always_inline]] bool try_push(const message& letter, Check admitted) noexcept {
     busy_.store(true, std::memory_order_relaxed);
     std::atomic_signal_fence(std::memory_order_seq_cst);  // `fence_all_threads` does the rest.
-    const bool pushed = open_.load(std::memory_order_relaxed) && admitted() && (!queue.full() || grow());
+    const bool pushed = open_.load(std::memory_order_relaxed) && admitted();
     if (pushed) queue.push(letter);
     busy_.store(false, std::memory_order_release);  // Who sees this sees the message.
     return pushed;
+  }
+
+  /// For the sender, inside `admitted`. Without memory the lane closes: the message will go through the shared queue,
+  /// and a later one in this lane would overtake it.
+  bool make_room() noexcept {
+    if (!queue.full() || queue.grow()) return true;
+    close();
+    return false;
   }
 
   void open() noexcept { open_.store(true, std::memory_order_relaxed); }
@@ -47,13 +55,6 @@ class lane {
   lane* next = nullptr;  ///< Changed by the loop, under the inbox's lock.
 
  private:
-  // The message will go through the shared queue, and a later one in this lane would overtake it.
-  bool grow() noexcept {
-    if (queue.grow()) return true;
-    close();
-    return false;
-  }
-
   alignas(contention_span) std::atomic<bool> open_{false};
   alignas(contention_span) std::atomic<bool> busy_{false};
 };

@@ -1,13 +1,17 @@
 #include "core/message_queue.hpp"
 
 #include <algorithm>
+#include <memory>
 #include <new>
 #include <utility>
 
 namespace gyre::detail {
 
-message_queue::message_queue() : write_chunk_(new chunk), read_chunk_(write_chunk_) {
+message_queue::message_queue() : spare_count_(1) {
+  auto spare = std::make_unique<chunk>();
+  read_chunk_ = write_chunk_ = new chunk;
   write_ = read_ = warmed_ = warm_limit_ = write_chunk_->slots.data();
+  spares_.store(spare.release(), std::memory_order_relaxed);
 }
 
 message_queue::~message_queue() {
@@ -34,14 +38,10 @@ bool message_queue::grow() noexcept {
   return true;
 }
 
-void message_queue::add_spare() {
-  spares_.store(new chunk, std::memory_order_relaxed);
-  spare_count_.store(1, std::memory_order_relaxed);
-}
-
 void message_queue::look_ahead() noexcept {
   if (read_ == read_chunk_->slots.end()) leave_chunk();
-  warm_limit_ = read_ + std::min(static_cast<std::ptrdiff_t>(in_snapshot_), read_chunk_->slots.end() - read_);
+  warm_limit_ =
+      read_ + std::min(static_cast<std::ptrdiff_t>(snapshot_end_ - popped()), read_chunk_->slots.end() - read_);
   const message* const first_limit = read_ + std::min(read_ahead, warm_limit_ - read_);
   for (warmed_ = read_; warmed_ != first_limit; ++warmed_) warm_up(*warmed_);
 }

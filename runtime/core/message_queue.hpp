@@ -36,6 +36,7 @@ struct message {
 /// The consumer works from a snapshot of the producer's count, so while there is a backlog the two share no cache line.
 class message_queue {
  public:
+  /// It begins with a spare chunk. So `grow` fails only until the consumer has caught up, even with no memory.
   message_queue();
   message_queue(message_queue&&) = delete;
   ~message_queue();
@@ -47,12 +48,13 @@ class message_queue {
   /// Adds a chunk to a queue that is `full`. False if there is no memory.
   bool grow() noexcept;
 
-  /// Gives a new queue a second chunk. Then `grow` fails only until the consumer has caught up, even with no memory.
-  void add_spare();
-
-  void push(const message& letter) noexcept {
+  [[gnu::always_inline]] void push(const message& letter) noexcept {
     prefetch_for_writing(std::bit_cast<word>(write_) + write_ahead * sizeof(message));
-    *write_++ = letter;
+    // Word by word. A wide copy of a message that was just built would wait for all earlier stores to reach the cache.
+    message& slot = *write_++;
+    slot.function = letter.function;
+    slot.site = letter.site;
+    slot.bytes = {letter.bytes[0], letter.bytes[1], letter.bytes[2]};
     // Release publishes the message, and the chunk that it may be the first of.
     pushed_.store(pushed_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
   }
@@ -62,20 +64,23 @@ class message_queue {
   /// How many messages are waiting, whether or not they are in the snapshot.
   [[nodiscard]] std::uint64_t size() const noexcept { return pushed() - popped_.get(); }
 
-  [[nodiscard]] bool has_more_than_snapshot() const noexcept { return size() != in_snapshot_; }
+  [[nodiscard]] bool has_more_than_snapshot() const noexcept { return pushed() != snapshot_end_; }
 
   /// While spinning: fetches the next message along with the count that announces it, rather than after that.
   void anticipate() const noexcept { __builtin_prefetch(read_); }
 
-  std::uint64_t take_snapshot() noexcept { return in_snapshot_ = size(); }
-  void drop_snapshot() noexcept { in_snapshot_ = 0; }
+  std::uint64_t take_snapshot() noexcept {
+    snapshot_end_ = pushed();
+    return snapshot_end_ - popped();
+  }
+  void drop_snapshot() noexcept { snapshot_end_ = popped(); }
 
   /// The next message of the snapshot, or null. It stays valid until the next call.
   message* pop() noexcept {
-    if (in_snapshot_ == 0) return nullptr;
+    const std::uint64_t number = popped();
+    if (number == snapshot_end_) return nullptr;
     if (read_ == warmed_) look_ahead();
-    --in_snapshot_;
-    popped_.add();
+    popped_.set(number + 1);
     if (warmed_ != warm_limit_) warm_up(*warmed_++);
     return read_++;
   }
@@ -111,12 +116,12 @@ class message_queue {
   chunk* read_chunk_;
   message* warmed_;      ///< The messages from `read_` up to this have been warmed up,
   message* warm_limit_;  ///< and those up to this are known to be there.
-  std::uint64_t in_snapshot_ = 0;
+  std::uint64_t snapshot_end_ = 0;
   counter popped_;
 
   /// Used chunks on their way back to the producer. With one pusher and one popper the stack needs no tags.
   alignas(contention_span) std::atomic<chunk*> spares_{nullptr};
-  std::atomic<unsigned> spare_count_{0};
+  std::atomic<unsigned> spare_count_;
 };
 
 inline void message_queue::warm_up(const message& coming) noexcept {

@@ -5,7 +5,7 @@
 namespace gyre::detail {
 
 future_state* promise_state::take_future() {
-  if (future_taken_.exchange(true)) throw_misuse("a promise has one future, and get_future has already given it out");
+  if (mark(future_taken)) throw_misuse("a promise has one future, and get_future has already given it out");
   return this;
 }
 
@@ -25,6 +25,7 @@ bool promise_state::give_up() {
 }
 
 void promise_state::publish() noexcept {
+  if (!is_marked(has_handler)) return complete();
   retain();  // The handler may hold the last copy of the promise.
   {
     unique_function<void()> unused;
@@ -39,7 +40,8 @@ void promise_state::set_cancel_handler(unique_function<void()> handler) {
   {
     const spin_guard guard(lock_);
     if (!asked_) {
-      if (!claimed_.load(std::memory_order_relaxed)) std::swap(handler, cancel_handler_);
+      mark(has_handler);
+      if (!is_marked(claimed)) std::swap(handler, cancel_handler_);
       return;
     }
   }
@@ -65,17 +67,20 @@ void promise_state::call_handler(const unique_function<void()>& handler) noexcep
   }
 }
 
-void promise_state::abandon(promise_state* state) noexcept {
-  if (state->claim()) {
-    if (state->cancel_requested()) {
-      state->set_cancelled();
+void promise_state::remove_copy() noexcept {
+  // Acquire and release make what every copy did visible to the last.
+  if (copies_.load(std::memory_order_acquire) != 1 && copies_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  if (!is_marked(claimed) && claim()) {
+    if (cancel_requested()) {
+      set_cancelled();
     } else {
-      state->set_error(std::make_exception_ptr(broken_promise()));
-      state->keep_error_out_of_log();
+      set_error(std::make_exception_ptr(broken_promise()));
+      keep_error_out_of_log();
     }
-    state->publish();
+    publish();
   }
-  state->release(state->future_taken_.load() ? 1 : 2);
+  if (!is_marked(future_taken)) drop();
+  release();
 }
 
 }  // namespace gyre::detail

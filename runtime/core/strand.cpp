@@ -2,6 +2,7 @@
 
 #include <gyre/core/basic_wait.hpp>
 #include <gyre/core/thread_context.hpp>
+#include "core/hand_over.hpp"
 #include "core/resume.hpp"
 #include "core/task_names.hpp"
 #include "core/tracer.hpp"
@@ -34,35 +35,43 @@ void strand::begin_here() noexcept {
 void strand::begin(work& self) noexcept {
   auto& line = static_cast<strand&>(self);
   executor& here = *line.origin();
-  const bool wanted = !line.cancel_requested() || line.begins_if_cancelled_;
-  line.settle(here);
-  here.announce(line.site());
-  here.running_ = &line;
+  if (line.prepare(here)) line.run_frames(here);
+}
+
+bool strand::open_or_end(bool wanted) noexcept {
+  executor& here = loop();
+  here.announce(site());
+  here.running_ = this;
   try {
     if (wanted) {
-      frame& first = line.open();
-      line.enter(first);
-      if (!line.own_name_) line.name_ = first.site.function_name();
-    } else {
-      line.set_cancelled();
+      open();
+      return true;
     }
+    set_cancelled();
   } catch (...) {
-    line.set_current_exception();
+    set_current_exception();
   }
-  if (line.top_ == nullptr) return line.end(false);
-  line.go_on(here);
+  top_ = nullptr;
+  end(here, false);
+  return false;
 }
 
 void strand::arrive(work& self) noexcept {
   auto& line = static_cast<strand&>(self);
   executor& here = *this_thread.loop;
   line.settle(here);
-  line.go_on(here);
+  line.run_frames(here);
 }
 
 void strand::come_home(work& self) noexcept {
-  static_cast<strand&>(self).drop_absence();
-  arrive(self);
+  auto& line = static_cast<strand&>(self);
+  line.drop_absence();
+  if (line.top_ != nullptr) return arrive(self);
+  executor& here = *this_thread.loop;
+  line.settle(here);
+  here.announce(line.site(), line.name_);
+  here.running_ = &line;
+  line.end(here, true);
 }
 
 void strand::resume(work& self) noexcept {
@@ -70,58 +79,72 @@ void strand::resume(work& self) noexcept {
   line.go_on(line.loop());
 }
 
-void strand::end(bool has_run) noexcept {
-  executor& here = loop();
+void strand::end(executor& here, bool has_run) noexcept {
   close(has_run);
   here.running_ = nullptr;
-  drop_name();
-  locals_.reset();
-  unsettle(nullptr);
+  if (own_name_ || !locals_.empty()) [[unlikely]] {
+    drop_name_and_locals();
+  }
+  unsettle(here, nullptr);
   complete();
 }
 
-inline void strand::settle(executor& here) noexcept {
-  run = &resume;
-  present_.store(&here, std::memory_order_relaxed);
-  here.residents_.push_back(*this);
-  here.resident_count_.add();
-  if (here.stopping_ && !shielded_) cancel();
+[[gnu::noinline]] void strand::drop_name_and_locals() noexcept {
+  if (own_name_) drop_name();
+  locals_ = {};
 }
 
-inline void strand::unsettle(executor* next) noexcept {
-  executor& here = loop();
-  unlink();
-  here.resident_count_.subtract();
-  if (own_name_) here.announce(site());  // The name may be freed elsewhere.
-  present_.store(nullptr, std::memory_order_relaxed);
-  destination_.store(next, std::memory_order_release);  // A canceller that reads this may use the executor.
-}
-
+// NOLINTBEGIN(misc-no-recursion): `leave_home` calls back once
 void strand::move_to(executor& target) {
   executor& here = loop();
   frame& mover = *top_;
-  const bool first_switch = mover.home == nullptr;
-  if (first_switch) {
-    absences_ = new absence(*this, here, absences_);
-    here.absences_.push_back(*absences_);
-    mover.home = &here;
-  }
-  unsettle(&target);
+  if (mover.home == nullptr) return leave_home(here, target);
+  unsettle(here, &target);
   run = &arrive;
+  if (!target.try_submit(*this, mover.handle.address())) submit_or_stay(here, target);
+}
+
+[[gnu::noinline]] void strand::leave_home(executor& home, executor& target) {
+  frame& mover = *top_;
+  absences_ = new absence(*this, home, absences_);
+  home.absences_.push_back(*absences_);
+  mover.home = &home;
   try {
-    target.submit(*this, prompt, mover.handle.address());
+    move_to(target);
+  } catch (...) {
+    drop_absence();
+    mover.home = nullptr;
+    throw;
+  }
+}
+
+// NOLINTEND(misc-no-recursion)
+
+[[gnu::noinline]] void strand::submit_or_stay(executor& here, executor& target) {
+  try {
+    target.submit(*this, prompt, top_->handle.address());
   } catch (...) {
     // A canceller that saw the other destination may have given up. With both sides sequentially consistent, it then
     // set the flag before this store, and the load makes that visible to the waits to come.
     destination_.store(&here);
     std::ignore = cancel_requested_after_fence();
     settle(here);
-    if (first_switch) {
-      drop_absence();
-      mover.home = nullptr;
-    }
     throw;
   }
+}
+
+bool strand::call(frame& callee) noexcept {
+  executor& here = loop();
+  const frame* const caller = top_;
+  enter(callee);
+  if (here.calls_in_place_ == executor::max_calls_in_place) [[unlikely]] {
+    return here.go_on_ = true;
+  }
+  ++here.calls_in_place_;
+  callee.handle.resume();
+  --here.calls_in_place_;
+  if (!here.go_on_ || top_ != caller) return true;
+  return here.go_on_ = false;
 }
 
 void strand::call_on(executor& target, frame& callee) {
@@ -140,7 +163,7 @@ void strand::return_home(executor& home) noexcept {
     home.go_on_ = true;
     return;
   }
-  unsettle(&home);
+  unsettle(loop(), &home);
   run = &come_home;
   trace_hand_over(static_cast<work*>(this));
   home.post(*this, top_ == nullptr ? nullptr : top_->handle.address());
@@ -187,7 +210,7 @@ void strand::receive_cancellation(void* address) noexcept {
 void strand::rename(std::string_view name) {
   auto* copy = new char[name.size() + 2]{own_name_mark};
   name.copy(copy + 1, name.size());
-  drop_name();
+  if (own_name_) drop_name();
   const spin_guard guard(task_names_lock());
   name_ = copy;
   own_name_ = true;
@@ -195,7 +218,7 @@ void strand::rename(std::string_view name) {
 }
 
 void strand::drop_name() noexcept {
-  if (!std::exchange(own_name_, false)) return;
+  own_name_ = false;
   const spin_guard guard(task_names_lock());
   loop().announce(site());
   delete[] std::exchange(name_, "");

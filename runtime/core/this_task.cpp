@@ -6,16 +6,10 @@
 namespace gyre {
 namespace {
 
-using detail::local_value;
 using detail::this_thread;
 
 detail::strand* running_strand() noexcept {
   return this_thread.loop == nullptr ? nullptr : this_thread.loop->running_strand();
-}
-
-const local_value* find(const local_value* values, const void* key) noexcept {
-  while (values != nullptr && values->key != key) values = values->next.get();
-  return values;
 }
 
 }  // namespace
@@ -32,33 +26,14 @@ void set_task_name(std::string_view name) {
 }
 
 const void* detail::find_local(const void* key) noexcept {
-  const local_value* values = nullptr;
-  if (auto* line = running_strand()) {
-    values = line->locals().get();
-  } else if (this_thread.offloaded != nullptr) {
-    values = this_thread.offloaded->locals.get();
-  }
-  const local_value* found = find(values, key);
-  return found == nullptr ? nullptr : found->value.get();
+  if (auto* line = running_strand()) return line->locals().find(key);
+  return this_thread.offloaded == nullptr ? nullptr : this_thread.offloaded->locals.find(key);
 }
 
 std::shared_ptr<const void> detail::exchange_local(const void* key, std::shared_ptr<const void> value) {
   auto* line = running_strand();
   if (line == nullptr) throw_misuse("a task_local can be set only inside a task");
-
-  // The entries before the old one are copied, and those after it are shared.
-  std::shared_ptr<const local_value> values = line->locals();
-  std::shared_ptr<const void> previous;
-  if (const local_value* old = find(values.get(), key)) {
-    previous = old->value;
-    values = old->next;
-    for (const local_value* each = line->locals().get(); each != old; each = each->next.get()) {
-      values = std::make_shared<const local_value>(local_value{each->key, each->value, std::move(values)});
-    }
-  }
-  if (value) values = std::make_shared<const local_value>(local_value{key, std::move(value), std::move(values)});
-  line->locals() = std::move(values);
-  return previous;
+  return line->locals().exchange(key, std::move(value));
 }
 
 }  // namespace gyre

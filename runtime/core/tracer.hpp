@@ -24,6 +24,8 @@ class tracer {
 /// Null unless a trace is being taken. Release and acquire publish the tracer.
 inline constinit std::atomic<tracer*> active_tracer{nullptr};
 
+inline bool is_tracing() noexcept { return active_tracer.load(std::memory_order_relaxed) != nullptr; }
+
 inline void trace_hand_over(const void* item) noexcept {
   if (tracer* listener = active_tracer.load(std::memory_order_acquire)) [[unlikely]] {
     listener->on_hand_over(item);

@@ -4,12 +4,12 @@
 #include <gyre/core/executor.hpp>
 #include <gyre/core/spin_lock.hpp>
 #include <gyre/core/thread_context.hpp>
+#include "core/checks.hpp"
 #include "core/immortal.hpp"
 #include "core/real_time.hpp"
 #include "core/task_names.hpp"
 #include "core/tracer.hpp"
 #include "diagnostics/recording.hpp"
-#include "loop/options.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

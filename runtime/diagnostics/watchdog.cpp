@@ -5,6 +5,7 @@
 // it is, so a process that was stopped and continued raises no alarm.
 
 #include <gyre/core/log.hpp>
+#include "core/cpus.hpp"
 #include "core/real_time.hpp"
 #include "core/task_names.hpp"
 #include "diagnostics/native_stack.hpp"

@@ -1,5 +1,6 @@
 #include "driver/blocking_pool.hpp"
 
+#include "core/cpus.hpp"
 #include "core/immortal.hpp"
 #include "core/real_time.hpp"
 #include "core/spin_policy.hpp"
@@ -11,11 +12,11 @@ blocking_pool& blocking_pool::instance() { return immortal<blocking_pool>(); }
 
 void blocking_pool::submit(blocking_call& call) {
   std::unique_lock lock(mutex_);
-  if (waiting_calls_ >= free_threads_ && threads_ < max_threads_) add_thread();
+  const bool must_wake = ensure_searcher();
   calls_.push_back(call);
-  const bool spinner_takes_it = ++waiting_calls_ == 1 && one_is_spinning_;
+  ++waiting_calls_;
   lock.unlock();
-  if (!spinner_takes_it) called_.notify_one();
+  if (must_wake) called_.notify_one();
 }
 
 bool blocking_pool::withdraw(blocking_call& call) noexcept {
@@ -30,22 +31,31 @@ void blocking_pool::set_limits(std::size_t max_threads, std::chrono::nanoseconds
   const std::lock_guard lock(mutex_);
   max_threads_ = max_threads;
   keep_alive_ = keep_alive;
+  pass_search_on();
   called_.notify_all();
-  while (waiting_calls_ > free_threads_ && threads_ < max_threads_ && add_thread()) {
-  }
 }
 
-bool blocking_pool::add_thread() {
+bool blocking_pool::ensure_searcher() {
+  if (searchers_ != 0) return false;
+  if (sleepers_ != 0) {
+    --sleepers_;
+    ++wake_ups_;
+    ++searchers_;
+    return true;
+  }
+  if (threads_ >= max_threads_) return false;
   try {
     start_thread("gyre-offload", [this] { work(); }).detach();
-  } catch (const std::system_error&) {
-    if (threads_ == 0) throw;
-    return false;  // The threads that there are will get to the call.
+    ++threads_;
+    ++searchers_;
+  } catch (...) {
+    if (threads_ == 0) throw;  // Otherwise the threads that there are will get to the call.
   }
-  ++threads_;
-  ++free_threads_;
-  return true;
+  return false;
 }
+
+// With calls waiting there is a thread, so this cannot throw.
+bool blocking_pool::pass_search_on() noexcept { return !calls_.empty() && ensure_searcher(); }
 
 void blocking_pool::work() noexcept {
   cpu_set::of_process().apply();  // The loop that started this thread may be pinned.
@@ -53,20 +63,21 @@ void blocking_pool::work() noexcept {
   while (await_call(lock)) {
     blocking_call& call = calls_.pop_front();
     --waiting_calls_;
-    --free_threads_;
+    --searchers_;
+    const bool must_wake = pass_search_on();
     lock.unlock();
+    if (must_wake) called_.notify_one();
     call.run_blocking();
-    lock.lock();
-    ++free_threads_;
-    lock.unlock();
+    ++searchers_;
     call.report();
     lock.lock();
   }
-  --free_threads_;
+  --searchers_;
   --threads_;
-  if (!calls_.empty()) called_.notify_one();
+  if (pass_search_on()) called_.notify_one();
 }
 
+// False if the thread is to end.
 bool blocking_pool::await_call(std::unique_lock<std::mutex>& lock) noexcept {
   if (calls_.empty() && !one_is_spinning_) {
     static constinit thread_local spin_policy spinning;
@@ -77,13 +88,26 @@ bool blocking_pool::await_call(std::unique_lock<std::mutex>& lock) noexcept {
     if (!lock.owns_lock()) lock.lock();
     one_is_spinning_ = false;
   }
-  const instant free_since = real_now();
+  const instant free_since = calls_.empty() ? real_now() : never;
   while (calls_.empty() && threads_ <= max_threads_) {
-    const instant retire_at = after(free_since, keep_alive_);
-    if (real_now() >= retire_at) return false;
-    called_.wait_until(lock, as_steady(retire_at));
+    if (!sleep(lock, after(free_since, keep_alive_))) return false;
   }
   return threads_ <= max_threads_;
+}
+
+// False if it is time to retire. However it wakes, the thread is a searcher again.
+bool blocking_pool::sleep(std::unique_lock<std::mutex>& lock, instant retire_at) noexcept {
+  if (real_now() >= retire_at) return false;
+  --searchers_;
+  ++sleepers_;
+  called_.wait_until(lock, as_steady(retire_at));
+  if (wake_ups_ != 0) {
+    --wake_ups_;
+  } else {
+    --sleepers_;
+    ++searchers_;
+  }
+  return true;
 }
 
 }  // namespace gyre::detail

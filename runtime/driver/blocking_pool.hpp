@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gyre/core/clock.hpp>
 #include <gyre/core/list.hpp>
 #include <gyre/driver/blocking_call.hpp>
 
@@ -11,8 +12,12 @@
 
 namespace gyre::detail {
 
-/// Threads for calls that block. One is added whenever a call finds none free, up to a limit, and one that has had
-/// nothing to do for a while ends. Calls beyond the limit wait in order.
+/// Threads for calls that block, up to a limit. Calls beyond it wait in order, and a thread that has had nothing to do
+/// for a while ends.
+///
+/// While calls are waiting, one thread is always *searching*: it is awake, or about to be, and will look at the queue
+/// before it does anything that can block. A searcher that takes a call wakes or starts the next one. So no call waits
+/// behind one that blocks, and a flood of brief calls does not cost a wake-up each.
 class blocking_pool {
  public:
   static blocking_pool& instance();
@@ -26,8 +31,11 @@ class blocking_pool {
   void set_limits(std::size_t max_threads, std::chrono::nanoseconds keep_alive);
 
  private:
-  bool add_thread();
+  /// True if the caller is to notify `called_`.
+  bool ensure_searcher();
+  bool pass_search_on() noexcept;
   void work() noexcept;
+  bool sleep(std::unique_lock<std::mutex>& lock, instant retire_at) noexcept;
   bool await_call(std::unique_lock<std::mutex>& lock) noexcept;
 
   std::mutex mutex_;
@@ -35,7 +43,9 @@ class blocking_pool {
   list<blocking_call> calls_;
   std::atomic<std::size_t> waiting_calls_{0};  ///< Changed under the mutex; a spinning thread looks without it.
   std::size_t threads_ = 0;
-  std::size_t free_threads_ = 0;  ///< Starting, spinning or asleep.
+  std::atomic<std::size_t> searchers_{0};  ///< Falls only under the mutex. A rise that is missed costs a wake-up.
+  std::size_t sleepers_ = 0;               ///< Not counting those that have been told to search.
+  std::size_t wake_ups_ = 0;               ///< So many of the sleeping threads have been told.
   bool one_is_spinning_ = false;
   std::size_t max_threads_ = 64;
   std::chrono::nanoseconds keep_alive_ = std::chrono::seconds(10);

@@ -13,13 +13,15 @@ class child_set::member final : public observer, public list_node, public pooled
 
   [[nodiscard]] strand& child() const noexcept { return child_; }
 
-  /// Leaves the set, and gives up its two references.
+  [[nodiscard]] bool acts_for(const void* owner) const noexcept override { return owner == &set_; }
+
+  /// Leaves the set, and lets go of the child.
   void on_ended() noexcept override {
     if (child_.was_cancelled()) set_.note_cancellation(child_);
     set_.note_failure(child_);
     strand& ended = child_;
     set_.remove(this);
-    ended.release(2);
+    ended.release();
     delete this;
   }
 
@@ -37,10 +39,10 @@ child_set::member& child_set::add(strand& child) {
   try {
     added = new member(*this, child);
   } catch (...) {
-    child.release(2);
+    child.release();
     throw;
   }
-  child.observe(*added, child.origin(), false);  // No other thread knows of the child yet.
+  child.observe_undisturbed(*added);
   bool cancel_it = false;
   {
     const spin_guard guard(lock_);
@@ -72,7 +74,7 @@ void child_set::launch(strand& child, terms how) {
       const spin_guard guard(lock_);
       if (added.linked()) added.unlink();
     }
-    child.release(2);  // Before the set can empty, because what the child holds may refer to its owner.
+    child.release();  // Before the set can empty, because what the child holds may refer to its owner.
     remove(nullptr);
     delete &added;
     throw;

@@ -58,7 +58,7 @@ void join_wait::child_ended(work& slot) noexcept {
   auto& child = static_cast<join_slot&>(slot);
   join_wait& join = *child.owner_;
   child.running_ = false;
-  if (join.who_.cancel_requested()) child.inner().cancel();  // See `strand::resume`.
+  if (join.who_.cancel_requested()) child.inner().cancel();  // See `strand::go_on`.
   join.collect(child);
   if (--join.running_ == 0) join.who_.loop().push(join.who_.then());
 }

@@ -1,9 +1,9 @@
 #include <gyre/flow/offload.hpp>
 
 #include <gyre/core/thread_context.hpp>
+#include "core/checks.hpp"
 #include "driver/blocking_pool.hpp"
 #include "loop/engine.hpp"
-#include "loop/options.hpp"
 
 namespace gyre {
 

@@ -2,10 +2,10 @@
 
 #include <gyre/core/errors.hpp>
 #include <gyre/io/byte_queue.hpp>
+#include "core/checks.hpp"
 
 #include <algorithm>
 #include <cerrno>
-#include <stdexcept>
 
 namespace gyre {
 namespace detail {
@@ -108,7 +108,7 @@ void basic_memory_wait::on_withdrawn() noexcept {
 }  // namespace detail
 
 std::pair<memory_stream, memory_stream> memory_stream::pair(std::size_t capacity) {
-  if (capacity == 0) throw std::invalid_argument("the capacity of a memory_stream is 0; it must be 1 or more");
+  detail::check_not_zero("the capacity of a memory_stream", capacity);
   std::pair<memory_stream, memory_stream> ends;
   ends.first.in_ = ends.second.out_ = std::make_shared<detail::memory_pipe>(capacity);
   ends.first.out_ = ends.second.in_ = std::make_shared<detail::memory_pipe>(capacity);

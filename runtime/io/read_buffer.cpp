@@ -1,9 +1,10 @@
 #include <gyre/io/read_buffer.hpp>
 
+#include "core/checks.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace gyre::detail {
 namespace {
@@ -19,8 +20,8 @@ std::error_code piece::error() const noexcept {
 }
 
 read_buffer::read_buffer(const reader_options& options) : options_(options) {
-  if (options.max_size == 0) throw std::invalid_argument("max_size is 0; it must be 1 or more");
-  if (options.buffer_size == 0) throw std::invalid_argument("buffer_size is 0; it must be 1 or more");
+  check_not_zero("max_size", options.max_size);
+  check_not_zero("buffer_size", options.buffer_size);
 }
 
 bool read_buffer::release() noexcept { return !reading_ && bytes_.release(); }

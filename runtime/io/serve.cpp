@@ -6,11 +6,11 @@
 #include <gyre/loop/sleep.hpp>
 #include <gyre/loop/this_loop.hpp>
 #include <gyre/sync/semaphore.hpp>
+#include "core/checks.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <stdexcept>
 #include <system_error>
 
 namespace gyre::detail {
@@ -53,10 +53,7 @@ class handler_strand final : public task_strand<void> {
  private:
   [[nodiscard]] bool is_expendable() const noexcept override { return true; }
 
-  frame& open() override {
-    set_body(accepted_());
-    return task_strand::open();
-  }
+  void open() override { set_body(accepted_()); }
 
   void close(bool has_run) noexcept override {
     task_strand::close(has_run);
@@ -160,7 +157,7 @@ class server {
 
 task<> run_service(std::unique_ptr<service> served, work_target* workers, serve_options options,
                    std::source_location site) {
-  if (options.max_connections == 0) throw std::invalid_argument("max_connections is 0; it must be 1 or more");
+  check_not_zero("max_connections", options.max_connections);
   server serving(*served, workers != nullptr ? *workers : this_loop(), options, site);
   co_await with_scope([&serving](scope& handlers) { return serving.accept_until_shutdown(handlers); });
 }

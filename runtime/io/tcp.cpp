@@ -1,9 +1,9 @@
 #include <gyre/io/tcp.hpp>
 
 #include <gyre/core/errors.hpp>
+#include "core/checks.hpp"
 #include "io/descriptor.hpp"
 #include "io/sockets.hpp"
-#include "loop/options.hpp"
 
 #include <liburing.h>
 #include <linux/sockios.h>

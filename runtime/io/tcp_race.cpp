@@ -8,8 +8,8 @@
 #include <gyre/flow/timeout.hpp>
 #include <gyre/io/resolve.hpp>
 #include <gyre/sync/semaphore.hpp>
+#include "core/checks.hpp"
 #include "core/text.hpp"
-#include "loop/options.hpp"
 
 #include <fmt/core.h>
 

@@ -1,9 +1,10 @@
 #include <gyre/io/write_buffer.hpp>
 
+#include "core/checks.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <stdexcept>
 
 namespace gyre::detail {
 namespace {
@@ -13,7 +14,7 @@ constexpr std::size_t first_write_capacity = 512;
 }  // namespace
 
 write_buffer::write_buffer(const writer_options& options) : limit_(options.buffer_size) {
-  if (limit_ == 0) throw std::invalid_argument("buffer_size is 0; it must be 1 or more");
+  check_not_zero("buffer_size", limit_);
 }
 
 bool write_buffer::release() noexcept { return bytes_.release(); }

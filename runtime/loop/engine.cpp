@@ -4,6 +4,7 @@
 
 #include "core/inbox.hpp"
 #include "core/real_time.hpp"
+#include "core/threads.hpp"
 #include "loop/options.hpp"
 #include "loop/registry.hpp"
 

@@ -7,10 +7,10 @@
 #include <gyre/core/executor.hpp>
 #include <gyre/loop/event_loop.hpp>
 #include <gyre/loop/loop_options.hpp>
+#include "core/cpus.hpp"
 #include "core/executor_host.hpp"
 #include "core/real_time.hpp"
 #include "core/spin_policy.hpp"
-#include "core/threads.hpp"
 #include "driver/io_driver.hpp"
 #include "loop/activity.hpp"
 #include "loop/lifecycle.hpp"

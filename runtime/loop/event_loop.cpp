@@ -1,7 +1,6 @@
 #include <gyre/loop/event_loop.hpp>
 
 #include <gyre/core/thread_context.hpp>
-#include <gyre/loop/this_loop.hpp>
 #include "loop/engine.hpp"
 
 namespace gyre {
@@ -28,21 +27,5 @@ event_loop::~event_loop() {
 int event_loop::io_ratio() const noexcept { return engine::of(*executor_).io_ratio(); }
 
 driver event_loop::driver() const noexcept { return engine::of(*executor_).driver_kind(); }
-
-event_loop& this_loop() { return engine::of(detail::this_executor()).handle(); }
-
-detail::executor& detail::this_executor() {
-  if (detail::this_thread.loop == nullptr) {
-    detail::throw_misuse(
-        "this_loop() and gyre::spawn need a loop, and this thread is not running one; use gyre::run, or call spawn on "
-        "an event_loop");
-  }
-  return *this_thread.loop;
-}
-
-bool detail::shutdown_wait::start(waiter who) noexcept {
-  set_gate(engine::of(who.loop()).life().own_set()->shutdown_gate());
-  return gate_wait::start(who);
-}
 
 }  // namespace gyre

@@ -1,9 +1,9 @@
 #include <gyre/loop/loop_group.hpp>
 
 #include <gyre/core/thread_context.hpp>
-#include "core/threads.hpp"
+#include "core/checks.hpp"
+#include "core/cpus.hpp"
 #include "loop/engine.hpp"
-#include "loop/options.hpp"
 
 #include <fmt/core.h>
 

@@ -40,9 +40,7 @@ void loop_set::note_shutdown_began() noexcept {
 
 void loop_set::report_quiet(const engine& loop, std::uint64_t sleep) noexcept {
   const std::lock_guard lock(mutex_);
-  for (member& each : members_) {
-    if (each.loop.lock().get() == &loop) each.quiet_in_sleep = sleep;
-  }
+  members_[members_.size() == 1 ? 0 : loop.index_in_group()].quiet_in_sleep = sleep;
 }
 
 void loop_set::finish_draining() noexcept {

@@ -2,7 +2,7 @@
 
 #include <gyre/core/log.hpp>
 #include <gyre/core/thread_context.hpp>
-#include "core/threads.hpp"
+#include "core/cpus.hpp"
 #include "loop/engine.hpp"
 
 namespace gyre::detail {
@@ -29,11 +29,11 @@ future_state* run_here(const loop_options& options, const unique_function<strand
   const event_loop handle(loop);
   strand& root = *make(loop->tasks());
   shut_down_at_end watcher(*loop);
+  root.observe_undisturbed(watcher);
   try {
-    root.observe(watcher, &loop->tasks(), false);
     loop->open(false);
   } catch (...) {
-    root.release(2);
+    root.release();
     throw;
   }
 
@@ -42,8 +42,6 @@ future_state* run_here(const loop_options& options, const unique_function<strand
   loop->tasks().push(root);
   loop->run();
   if (options.pin_to_cpu) callers_cpus.apply();
-
-  root.release();  // The watcher's.
   return &root;
 }
 

@@ -1,8 +1,8 @@
 #include <gyre/loop/scheduled_job.hpp>
 
 #include <gyre/core/thread_context.hpp>
+#include "core/checks.hpp"
 #include "loop/engine.hpp"
-#include "loop/options.hpp"
 
 #include <algorithm>
 
@@ -18,7 +18,7 @@ void scheduled_job::enrol(nanoseconds delay) {
     loop.submit(*this, {.due = std::min(deadline, never - nanoseconds(1)), .counted = false}, this);
     engine::of(loop).note_timer_sent(now);
   } catch (...) {
-    release(2);
+    release();
     throw;
   }
 }
@@ -41,7 +41,7 @@ void scheduled_job::arm_at(instant when) noexcept {
 void scheduled_job::become_due(timer& self) noexcept {
   auto& job = static_cast<scheduled_job&>(self);
   job.run = &run_once;
-  job.origin()->push(job);
+  this_thread.loop->push(job);
 }
 
 void scheduled_job::run_once(work& self) noexcept {
@@ -92,7 +92,7 @@ lasting_job::lasting_job(executor& loop, std::source_location site, const timeta
 void lasting_job::perform() {
   running_ = begin_run();
   if (running_ == nullptr) return after_run();
-  running_->observe(*this, origin(), false);
+  running_->observe_undisturbed(*this);
   running_->begin_here();
 }
 
@@ -106,7 +106,7 @@ void lasting_job::on_ended() noexcept {
     set_current_exception();
     failed = true;
   }
-  ended.release(2);
+  ended.release();
   if (run_was_cancelled) return end_cancelled();
   if (failed) return fail();
   after_run();

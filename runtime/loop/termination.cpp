@@ -14,7 +14,7 @@ class termination::state final : public promise_state {
     if (claim()) publish();
   }
 
-  [[nodiscard]] bool unwanted() const noexcept { return done() || references() == 2; }
+  [[nodiscard]] bool unwanted() const noexcept { return done() || is_dropped(); }
 
   [[nodiscard]] bool outlasts(const executor& loop) const noexcept override {
     return std::ranges::any_of(*loops_, [&](const auto& each) { return each.lock().get() == &loop; });
@@ -36,7 +36,7 @@ void termination::arrive() noexcept {
 }
 
 future<> termination::make_future() {
-  const std::shared_ptr<state> made(new state(loops_), &promise_state::abandon);
+  const std::shared_ptr<state> made(new state(loops_), [](state* last) { last->remove_copy(); });
   future<> result(made->take_future());
   const std::lock_guard lock(mutex_);
   if (arrived_ == loops_->size()) {

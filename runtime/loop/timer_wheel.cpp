@@ -1,5 +1,7 @@
 #include "loop/timer_wheel.hpp"
 
+#include "core/prefetch.hpp"
+
 #include <algorithm>
 #include <bit>
 
@@ -33,7 +35,7 @@ void timer_wheel::arm(timer& entry, instant deadline) noexcept {
   overdue_.push_back(entry);
 }
 
-void timer_wheel::place(timer& entry) noexcept {
+[[gnu::always_inline]] inline void timer_wheel::place(timer& entry) noexcept {
   const auto level = static_cast<unsigned>(63 - std::countl_zero(ticks(entry.deadline) ^ ticks(time_))) / digit_bits;
   const auto digit = (ticks(entry.deadline) >> (level * digit_bits)) % slots_per_level;
   slot& target = slots_[level][digit];
@@ -73,14 +75,15 @@ void timer_wheel::expire(instant now) noexcept {
   slot* first = first_slot();
   for (; first != nullptr && first->earliest <= now; first = first_slot()) {
     time_ = first->earliest;
-    while (!first->timers.empty()) {
-      timer& entry = first->timers.pop_front();
+    first->timers.drain([&](timer& entry) {
       if (entry.deadline == time_) {
+        // Whatever owns a timer keeps the rest of itself before it, and is about to run.
+        prefetch_for_writing(std::bit_cast<std::uintptr_t>(&entry) - 64);
         due.push_back(entry);
       } else {
         place(entry);
       }
-    }
+    });
   }
   if (first == nullptr) time_ = std::max(time_, now);
 
@@ -93,12 +96,7 @@ void timer_wheel::expire(instant now) noexcept {
 
 void timer_wheel::extract(bool (*wanted)(timer&), list<timer>& found) noexcept {
   const auto sift = [&](list<timer>& timers) {
-    list<timer> all;
-    all.splice(timers);
-    while (!all.empty()) {
-      timer& entry = all.pop_front();
-      (wanted(entry) ? found : timers).push_back(entry);
-    }
+    timers.drain([&](timer& entry) { (wanted(entry) ? found : timers).push_back(entry); });
   };
   sift(overdue_);
   for (auto& level : slots_) {

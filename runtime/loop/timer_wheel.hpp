@@ -49,7 +49,7 @@ class timer_wheel {
     instant earliest;
   };
 
-  void place(timer& entry) noexcept;
+  inline void place(timer& entry) noexcept;
   slot* first_slot() noexcept;
 
   instant time_{};

@@ -1,5 +1,7 @@
 #include <gyre/sync/channel_state.hpp>
 
+#include "core/immortal.hpp"
+
 namespace gyre {
 namespace {
 
@@ -16,8 +18,7 @@ class channel_category final : public std::error_category {
 }  // namespace
 
 std::error_code make_error_code(channel_errc reason) noexcept {
-  static const channel_category category;
-  return {static_cast<int>(reason), category};
+  return {static_cast<int>(reason), detail::immortal<channel_category>()};
 }
 
 }  // namespace gyre

@@ -168,6 +168,44 @@ TEST_CASE("cancelling the wait for a borrowed future ends only the wait") {
   });
 }
 
+TEST_CASE("a borrowed future may be dropped during the wait, before or after its work ends") {
+  for (const bool drop_first : {true, false}) {
+    in_task([drop_first]() -> gyre::task<> {
+      std::optional<gyre::promise<std::string>> source(std::in_place);
+      auto borrowed = source->get_future();
+      auto waiting = gyre::spawn([&]() -> gyre::task<std::string> { co_return co_await borrowed; });
+      co_await gyre::yield();
+      if (drop_first) borrowed = {};
+      source->set_value(std::string(100, 'x'));
+      source.reset();
+      borrowed = {};
+      const std::string given = co_await waiting;
+      CHECK(given == std::string(100, 'x'));
+    });
+  }
+}
+
+TEST_CASE("a result is destroyed once, whichever of its end, a cancellation and the future's drop comes first") {
+  std::atomic<int> live{0};
+  gyre::event_loop loop;
+  for (int round = 0; round < rounds_for_machine(100'000); ++round) {
+    const auto work = loop.submit([&live] { return tracked(live); });
+    if (round % 3 == 0) work.cancel();
+    if (round % 5 == 0) work.wait_for(std::chrono::nanoseconds(round % 400));
+  }
+  settle(loop);
+  CHECK(live == 0);
+}
+
+TEST_CASE("a promise can end its future as cancelled") {
+  const gyre::promise<int> source;
+  auto result = source.get_future();
+  CHECK(source.set_cancelled());
+  CHECK(!source.set_value(1));
+  CHECK_THROWS_AS(result.get(), gyre::future_cancelled);
+  CHECK_THROWS_AS(result.get(), std::logic_error);
+}
+
 TEST_CASE("blocking on a loop's thread is would_deadlock") {
   gyre::event_loop loop;
   const gyre::promise<> never;

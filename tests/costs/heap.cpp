@@ -5,7 +5,9 @@
 
 #include <malloc.h>
 
+#include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <new>
 
@@ -41,6 +43,12 @@ void* operator new(std::size_t size) {
   ++allocations;
   if (void* block = std::malloc(size)) return block;
   throw std::bad_alloc();
+}
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+extern "C" int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
+  ++allocations;
+  *block = memalign(alignment, size);
+  return *block == nullptr ? ENOMEM : 0;
 }
 void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, std::size_t /*size*/) noexcept { std::free(block); }
@@ -91,4 +99,34 @@ TEST_CASE("a scope's memory follows its live children, not all there ever were")
     }
     CHECK(heap_in_use() < before + 100'000);
   }));
+}
+
+TEST_CASE("blocks of every size stay apart, and go back to the heap in whatever order and on whatever thread") {
+  struct held {
+    unsigned char* bytes;
+    std::size_t size;
+  };
+  using gyre::detail::pooled;
+  dice chance(1);
+  std::vector<held> blocks;
+  blocks.reserve(100'000);
+  const std::size_t before = heap_in_use();
+  std::thread([&] {
+    while (blocks.size() < blocks.capacity()) {
+      const std::size_t size = 1 + chance.below(chance.one_in(100) ? 20'000 : 1100);
+      blocks.push_back({static_cast<unsigned char*>(pooled::operator new(size)), size});
+      std::fill_n(blocks.back().bytes, size, static_cast<unsigned char>(size));
+      std::swap(blocks.back(), blocks[chance.below(blocks.size())]);
+    }
+  }).join();
+  std::size_t damaged = 0;
+  std::thread([&] {
+    for (const auto [bytes, size] : blocks) {
+      damaged += size - static_cast<std::size_t>(std::count(bytes, bytes + size, static_cast<unsigned char>(size)));
+      pooled::operator delete(bytes, size);
+    }
+  }).join();
+  gyre::detail::trim_pool_after_burst();
+  CHECK(damaged == 0);
+  CHECK(heap_in_use() < before + 100'000);
 }

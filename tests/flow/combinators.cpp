@@ -264,6 +264,22 @@ TEST_CASE("a task group logs failures or shares them, and can be used again afte
   CHECK_FALSE(log.has("shared"));
 }
 
+TEST_CASE("a task that joins its own group gets would_deadlock, and one of another group does not") {
+  in_task([]() -> gyre::task<> {
+    gyre::task_group own(gyre::on_failure::cancel_siblings);
+    gyre::task_group other(gyre::on_failure::cancel_siblings);
+    int refusals = 0;
+    own.spawn([&]() -> gyre::task<> {
+      const bool directly = co_await throws<gyre::would_deadlock>(own.join());
+      const bool in_a_child = co_await gyre::with_timeout(1h, throws<gyre::would_deadlock>(own.join()));
+      refusals = int{directly} + int{in_a_child};
+    });
+    other.spawn([&] { return own.join(); });
+    co_await other.join();
+    CHECK(refusals == 2);
+  });
+}
+
 TEST_CASE("a task group's destructor cancels, and waits on a plain thread or names the misuse on a loop") {
   const captured_log log;
   std::atomic<int> live{0};

@@ -15,7 +15,7 @@ PAGES = {
         "Time": ["loop/sleep", "core/clock"],
     }),
     "concurrency": ("Concurrency", ["concurrency", "cancellation"], {
-        "Combinators": ["flow/when", "flow/timeout", "flow/as_result", "flow/shield"],
+        "Combinators": ["flow/when", "flow/timeout", "flow/as_result", "flow/shield", "flow/finally"],
         "Scopes and groups": ["flow/scope", "flow/task_group", "flow/child_set"],
         "Blocking calls": ["flow/offload"],
         "Between tasks": ["sync/channel", "sync/channel_state", "sync/mutex", "sync/semaphore", "sync/event"],

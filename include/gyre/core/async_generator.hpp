@@ -17,15 +17,20 @@ class basic_generator_promise : public basic_promise {
  public:
   void return_void() const noexcept {}
 
-  /// Goes on with the body on `consumer`'s strand. False if the body has ended.
+  /// Goes on with the body on `consumer`'s strand. Says whether the consumer has to suspend.
   bool resume_for(strand& consumer);
 
  protected:
   /// Notes the loop that the body has switched to, if it has, before it hands a value over.
-  void note_loop() noexcept;
+  void note_loop() noexcept {
+    if (home != nullptr) note_switch();
+  }
   void note_stopped() noexcept { running_ = false; }
 
  private:
+  bool resume_where_it_was(strand& consumer);
+  void note_switch() noexcept;
+
   std::optional<std::weak_ptr<executor>> switched_to_;
   bool running_ = false;
 };
@@ -57,7 +62,9 @@ class [[nodiscard]] async_generator {
     std::optional<T> take() {
       note_stopped();
       rethrow();
-      std::optional<T> taken = std::move(value_);
+      if (!value_) return std::nullopt;
+      // Moving the optional as a whole would read back narrow stores with a wide load, which stalls.
+      std::optional<T> taken(std::in_place, std::move(*value_));
       value_.reset();
       return taken;
     }

@@ -39,8 +39,23 @@ class biased_lock {
     bool favoured_;
   };
 
+  /// Holds the lock if the caller is its favourite, and otherwise does nothing. It makes no call either way.
+  class favour {
+   public:
+    favour(biased_lock& lock, const executor* here) noexcept : held_(lock.enter_as_favourite(here) ? &lock : nullptr) {}
+    favour(favour&&) = delete;
+    ~favour() {
+      if (held_ != nullptr) held_->inside_.store(false, std::memory_order_release);
+    }
+
+    explicit operator bool() const noexcept { return held_ != nullptr; }
+
+   private:
+    biased_lock* held_;
+  };
+
  private:
-  bool enter_as_favourite(const void* here) noexcept {
+  [[gnu::always_inline]] bool enter_as_favourite(const void* here) noexcept {
     if (favourite_.load(std::memory_order_relaxed) != here) [[unlikely]] {
       return false;
     }

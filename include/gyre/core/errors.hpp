@@ -55,6 +55,9 @@ namespace detail {
 
 [[noreturn]] void throw_cancelled();
 
+/// For a `result` that holds `code`.
+[[noreturn]] void throw_no_value(std::error_code code);
+
 /// Throws `std::logic_error`.
 [[noreturn]] void throw_misuse(const char* sentence);
 

@@ -57,12 +57,7 @@ class executor {
   static std::shared_ptr<executor> acquire(executor_host& host, settings chosen);
 
   /// The executor whose work this thread is running, if any.
-#if defined(__clang__)
-  [[gnu::noinline]]
-#endif
-  static executor* current() noexcept {
-    return this_thread.loop;
-  }
+  GYRE_USES_THREAD_LOCAL static executor* current() noexcept { return this_thread.loop; }
 
   // For any thread.
 
@@ -70,6 +65,9 @@ class executor {
   /// Throws: `rejected_execution`, or why the loop could not start. The work is then not queued.
   void submit(work& item, terms how = prompt, const void* frame = nullptr);
   void submit(packed_function function, std::source_location site, word first, word second, word third);
+
+  /// The usual cases of `submit`, in which nothing can fail. False says only that `submit` has to be tried.
+  [[nodiscard]] inline bool try_submit(work& item, const void* frame) noexcept;
 
   /// Queues a continuation, which is never refused. The caller knows that a strand is live here, waiting for it.
   void post(work& item, const void* frame = nullptr) noexcept;
@@ -125,7 +123,7 @@ class executor {
   }
 
   /// Records what is about to run, for those who watch the loop from outside.
-  void announce(std::source_location site, const char* task_name = nullptr) noexcept {
+  [[gnu::always_inline]] void announce(std::source_location site, const char* task_name = nullptr) noexcept {
     site_.store(site, std::memory_order_relaxed);
     task_name_.store(task_name, std::memory_order_relaxed);
   }
@@ -147,6 +145,7 @@ class executor {
   friend class strand;
 
   static constexpr unsigned max_nesting = 16;
+  static constexpr unsigned max_calls_in_place = 8;
   static constexpr int ready_waits_per_run = 256;
 
   explicit executor(std::size_t index);
@@ -167,11 +166,16 @@ class executor {
   template <class Run>
   std::size_t run_messages(std::size_t most) noexcept;
   template <class Run>
-  std::size_t run_ready(std::size_t& quota, std::size_t most) noexcept;
-  inline bool begin_round() noexcept;
+  void run_ready(std::size_t count) noexcept;
+  template <class Run>
+  std::size_t run_until_news(std::size_t most) noexcept;
+  template <class Run>
+  std::size_t run_part(std::size_t& quota, std::size_t most) noexcept;
+  void begin_round() noexcept;
   inline void push_in_order(work& item) noexcept;
 
   void submit_slowly(const message& letter, terms how);
+  void post_slowly(work& item, const void* frame) noexcept;
   void deliver(const message& letter, instant due);
   bool send_without_fail(const message& letter) noexcept;
 
@@ -200,6 +204,7 @@ class executor {
   bool stopping_ = false;
   int budget_ = 0;  ///< How many more ready waits the running work may pass before it has to yield.
   unsigned nesting_ = 0;
+  unsigned calls_in_place_ = 0;
 
   list<strand> residents_;  ///< The strands that are on this loop.
   list<absence> absences_;  ///< The strands that left it and must return.

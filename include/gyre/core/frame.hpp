@@ -8,7 +8,6 @@
 #include <coroutine>
 #include <exception>
 #include <source_location>
-#include <type_traits>
 #include <utility>
 
 namespace gyre::detail {
@@ -29,8 +28,9 @@ class wait_awaiter {
     return line.suspend_for(wait_, has_ended);
   }
 
-  decltype(auto) await_resume() {
-    if (wait_.cancelled()) throw_cancelled();
+  // Unwinding costs by the frame, so the throw is made in the coroutine's own.
+  [[gnu::always_inline]] decltype(auto) await_resume() {
+    if (wait_.cancelled()) throw cancelled{};
     return wait_.take();
   }
 
@@ -78,8 +78,8 @@ class basic_promise : public frame, public pooled {
   }
 
   /// Throws whatever ended the body.
-  void rethrow() {
-    if (was_cancelled) throw_cancelled();
+  [[gnu::always_inline]] void rethrow() {
+    if (was_cancelled) throw cancelled{};
     if (error) std::rethrow_exception(std::exchange(error, nullptr));
   }
 

@@ -29,7 +29,7 @@ class future {
     return *this;
   }
   ~future() {
-    if (state_ != nullptr) state_->release();
+    if (state_ != nullptr) state_->drop();
   }
 
   /// False for a future that is default-made or moved from. All else but `cancel` then throws `std::logic_error`.

@@ -1,16 +1,19 @@
 // What a future and its producer share.
 //
-// `status_` is `pending`, `finished`, or the address of the one observer. There are two references at first, the
-// producer's and the consumer's, and one more for each cancellation message under way. A producer that finds an
-// observer hands its reference to it, so the common case of awaiting a spawn needs no atomic read-modify-write.
+// The producer and the consumer hold one reference between them, and whichever is the second to let go releases it.
+// `status_` tells them which that is: it is `pending` or the address of the one observer, either of which may be marked
+// `dropped`, and in the end it is `finished`. So each side needs at most one atomic read-modify-write, and awaiting a
+// spawn on the same loop needs none. Anyone else, such as a cancellation message, holds a reference of its own.
 #pragma once
 
 #include <gyre/core/pool.hpp>
 #include <gyre/core/result.hpp>
 
 #include <atomic>
+#include <bit>
 #include <cstdint>
 #include <exception>
+#include <memory>
 #include <optional>
 #include <source_location>
 #include <utility>
@@ -22,8 +25,11 @@ class executor;
 /// Is told when a future's work ends.
 class observer {
  public:
-  /// Runs on the thread that ended the work. The observer now owns one more reference to the state.
+  /// Runs on the thread that ended the work.
   virtual void on_ended() noexcept = 0;
+
+  /// Whether it watches on behalf of `owner`.
+  [[nodiscard]] virtual bool acts_for(const void* /*owner*/) const noexcept { return false; }
 
  protected:
   ~observer() = default;
@@ -47,6 +53,17 @@ class future_state : public pooled_object {
   /// Throws: `std::logic_error` if there is an observer already.
   bool observe(observer& who, const executor* here, bool may_withdraw);
 
+  /// The same for the consumer, which will not withdraw, if it is on the thread that will end the work or has yet to
+  /// hand the work over. False if it is not simply pending.
+  bool observe_undisturbed(observer& who) noexcept {
+    if (status_.load(std::memory_order_relaxed) != pending) return false;
+    status_.store(std::bit_cast<std::uintptr_t>(&who) | for_good, std::memory_order_release);
+    return true;
+  }
+
+  /// Whether there is an observer that `acts_for` `owner`. For the work itself, whose end the observer outlives.
+  [[nodiscard]] bool is_observed_for(const void* owner) const noexcept;
+
   /// Takes the observer off again. False if it is too late: `on_ended` has been called, or will be.
   bool withdraw() noexcept;
 
@@ -57,12 +74,17 @@ class future_state : public pooled_object {
   [[nodiscard]] virtual bool outlasts(const executor& /*loop*/) const noexcept { return false; }
 
   void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
-  void release(std::uint32_t count = 1) noexcept {
+  void release() noexcept {
     // Acquire and release make every holder's writes visible to the one that deletes.
-    if (references_.load(std::memory_order_acquire) == count ||
-        references_.fetch_sub(count, std::memory_order_acq_rel) == count) {
+    if (references_.load(std::memory_order_acquire) == 1 || references_.fetch_sub(1, std::memory_order_acq_rel) == 1) {
       delete this;
     }
+  }
+
+  /// The consumer lets go.
+  void drop() noexcept {
+    if (done()) return release();
+    drop_unfinished();
   }
 
   /// The loop on which the work ends, if it is a loop's work.
@@ -71,58 +93,84 @@ class future_state : public pooled_object {
 
   // For the consumer, once the work has ended.
 
-  [[nodiscard]] bool was_cancelled() const noexcept { return was_cancelled_; }
-  [[nodiscard]] bool has_value() const noexcept { return !taken_ && !was_cancelled_ && !error_; }
-  std::exception_ptr take_error() noexcept { return std::exchange(error_, nullptr); }
+  [[nodiscard]] bool was_cancelled() const noexcept { return ending_ == ending::cancellation; }
+  [[nodiscard]] bool has_value() const noexcept { return ending_ == ending::value; }
+
+  /// Null unless the work failed.
+  std::exception_ptr take_error() noexcept { return ending_ == ending::error ? remove_error() : nullptr; }
 
   template <class T>
   T take() {
-    if (!has_value()) throw_ending();
-    taken_ = true;
-    if constexpr (!std::is_void_v<T>) return std::move(*static_cast<T*>(value_address()));
+    if (!has_value()) [[unlikely]] {
+      std::rethrow_exception(take_failure());  // From here, because unwinding costs by the frame.
+    }
+    ending_ = ending::taken;
+    if constexpr (!std::is_void_v<T>) return std::move(*static_cast<T*>(value_));
   }
 
  protected:
-  future_state(executor* origin, std::source_location site) noexcept : origin_(origin), site_(site) {}
+  future_state(executor* origin, std::source_location site, std::uint32_t references = 1) noexcept
+      : origin_(origin), site_(site), references_(references) {}
 
   /// Logs a failure that nobody took.
-  virtual ~future_state();
+  virtual ~future_state() {
+    if (ending_ == ending::error) discard_error();
+  }
 
   virtual void on_cancel() noexcept {}
-  virtual void* value_address() noexcept { return nullptr; }
 
-  void set_error(std::exception_ptr error) noexcept { error_ = std::move(error); }
-  void set_cancelled() noexcept { was_cancelled_ = true; }
+  // Work that calls none of these ends with a `void` value.
+
+  void set_value_at(void* address) noexcept { value_ = address; }
+  void set_error(std::exception_ptr error) noexcept;
+  void set_cancelled() noexcept { ending_ = ending::cancellation; }
+  /// Takes `error`. A null one stands for cancellation.
+  void set_failure(std::exception_ptr& error) noexcept;
   /// Records the exception being handled, as a cancellation if that is what it is.
   void set_current_exception() noexcept;
-  /// Logs the failure now, if there is one. The consumer still gets it.
+  /// Logs the failure now, if there is one that has not been logged. The consumer still gets it.
   void log_error_now(const char* subject) noexcept;
   void keep_error_out_of_log() noexcept { logged_ = true; }
 
-  [[nodiscard]] std::uint32_t references() const noexcept { return references_.load(std::memory_order_acquire); }
+  /// Whether nobody will ever ask for the result.
+  [[nodiscard]] bool is_dropped() const noexcept { return status_.load(std::memory_order_relaxed) == dropped; }
 
-  /// Publishes the result and gives up the producer's reference.
-  void complete() noexcept;
+  /// Publishes the result, and lets go for the producer.
+  void complete() noexcept {
+    const std::uintptr_t status = status_.load(std::memory_order_acquire);
+    if ((status & for_good) == 0) return complete_with_care(status);
+    status_.store(finished, std::memory_order_release);  // Nobody else can change it any more.
+    std::bit_cast<observer*>(status - for_good)->on_ended();
+  }
 
   /// Orders the request before the caller's later loads. See `strand::on_cancel`.
   void fence_cancel_request() noexcept { cancel_requested_.exchange(true, std::memory_order_seq_cst); }
   [[nodiscard]] bool cancel_requested_after_fence() const noexcept { return cancel_requested_.load(); }
 
  private:
+  enum class ending : std::uint8_t { value, error, cancellation, taken };
+
   static constexpr std::uintptr_t pending = 0;
   static constexpr std::uintptr_t finished = 1;
-  static constexpr std::uintptr_t for_good = 2;  ///< Added to the address of an observer that will not withdraw.
+  static constexpr std::uintptr_t dropped = 2;
+  static constexpr std::uintptr_t for_good = 4;  ///< Added to the address of an observer that will not withdraw.
 
-  [[noreturn]] void throw_ending();
+  void drop_unfinished() noexcept;
+  void complete_with_care(std::uintptr_t status) noexcept;
+  std::exception_ptr remove_error() noexcept;
+  void discard_error() noexcept;
+  std::exception_ptr take_failure();
 
   std::atomic<std::uintptr_t> status_{pending};
-  std::exception_ptr error_;
+  union {
+    void* value_ = nullptr;
+    std::exception_ptr error_;  ///< While `ending_` is `error`.
+  };
   executor* origin_;
   std::source_location site_;
-  std::atomic<std::uint32_t> references_{2};
+  std::atomic<std::uint32_t> references_;
   std::atomic<bool> cancel_requested_{false};
-  bool was_cancelled_ = false;
-  bool taken_ = false;
+  ending ending_ = ending::value;
   bool logged_ = false;
 };
 
@@ -134,13 +182,11 @@ class with_value : public State {
 
   template <class F>
   void set_value_from(F&& produce) {
-    value_.emplace(std::forward<F>(produce)());
+    this->set_value_at(std::addressof(stored_.emplace(std::forward<F>(produce)())));
   }
 
  private:
-  void* value_address() noexcept final { return value_ ? std::addressof(*value_) : nullptr; }
-
-  std::optional<T> value_;
+  std::optional<T> stored_;
 };
 
 template <class State>

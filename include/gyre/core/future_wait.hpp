@@ -3,7 +3,6 @@
 #include <gyre/core/basic_wait.hpp>
 #include <gyre/core/future_state.hpp>
 
-#include <cstdint>
 #include <string>
 #include <utility>
 
@@ -12,7 +11,14 @@ namespace gyre::detail {
 /// Waits for the work behind a future. Cancelling it cancels work that it owns, and then waits for the end of that.
 class basic_future_wait : public basic_wait, observer {
  public:
-  bool start(waiter who);
+  bool start(waiter who) {
+    park(who);
+    if (owned_ && state_ != nullptr && state_->origin() == &loop() && state_->observe_undisturbed(*this)) [[likely]] {
+      observing_ = true;
+      return false;
+    }
+    return start_with_care(who);
+  }
   bool skip(waiter who);
   void cancel() noexcept final;
   [[nodiscard]] std::string describe() const override;
@@ -25,13 +31,17 @@ class basic_future_wait : public basic_wait, observer {
   [[nodiscard]] bool lends_value() const noexcept { return !owned_ && state_->has_value(); }
 
  protected:
-  /// An owning wait takes over the caller's reference.
-  basic_future_wait(future_state* state, bool owned) noexcept
-      : owned_(owned), references_(owned ? 1 : 0), state_(state) {}
+  /// An owning wait becomes the consumer.
+  basic_future_wait(future_state* state, bool owned) noexcept : owned_(owned), state_(state) {}
   basic_future_wait(basic_future_wait&& other) noexcept
-      : owned_(other.owned_), references_(std::exchange(other.references_, 0)), state_(other.state_) {}
+      : basic_future_wait(std::exchange(other.state_, nullptr), other.owned_) {}
   ~basic_future_wait() {
-    if (references_ != 0 && state_ != nullptr) state_->release(references_);
+    if (state_ == nullptr) return;
+    if (owned_) {
+      state_->drop();
+    } else if (retained_) {
+      state_->release();
+    }
   }
 
   [[nodiscard]] future_state& state() const noexcept { return *state_; }
@@ -40,6 +50,7 @@ class basic_future_wait : public basic_wait, observer {
   bool start_child(strand& child, waiter who, bool already_cancelled) noexcept;
 
  private:
+  bool start_with_care(waiter who);
   void on_ended() noexcept final;
   [[nodiscard]] bool shares_the_cancellation() const noexcept;
 
@@ -47,7 +58,7 @@ class basic_future_wait : public basic_wait, observer {
   bool observing_ = false;
   bool asked_to_cancel_ = false;
   bool starting_child_ = false;
-  std::uint8_t references_;
+  bool retained_ = false;  ///< The owner of a borrowed future may drop it during the wait.
   future_state* state_;
 };
 

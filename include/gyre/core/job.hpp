@@ -23,23 +23,30 @@ class task_strand : public with_value<strand, T> {
  public:
   using value_type = T;
 
-  task_strand(executor& origin, std::source_location site, task_frame<T> body = {}) noexcept
-      : with_value<strand, T>(origin, site), body_(std::move(body)) {}
+  task_strand(executor& origin, std::source_location site, task_frame<T> body) noexcept
+      : with_value<strand, T>(origin, site), body_(std::move(body)) {
+    this->set_first_frame(*body_);
+  }
 
  protected:
-  frame& open() override { return *body_; }
+  /// For a strand whose `open` calls `set_body`.
+  task_strand(executor& origin, std::source_location site) noexcept : with_value<strand, T>(origin, site) {}
 
   void close(bool has_run) noexcept override {
     if (has_run) collect();
     body_ = {};
   }
 
-  void set_body(task<T> body) { body_ = body.take_frame(); }
+  void set_body(task<T> body) {
+    body_ = body.take_frame();
+    this->set_first_frame(*body_);
+  }
 
  private:
   void collect() noexcept {
-    if (body_->was_cancelled) return this->set_cancelled();
-    if (body_->error) return this->set_error(std::exchange(body_->error, nullptr));
+    if (body_->was_cancelled || body_->error) [[unlikely]] {
+      return this->set_failure(body_->error);
+    }
     if (!this->keeps_value()) return;
     try {
       this->set_value_from([this] { return body_->take(); });
@@ -59,10 +66,7 @@ class call_strand final : public task_strand<outcome<F>> {
       : task_strand<outcome<F>>(origin, site), function_(std::move(function)) {}
 
  private:
-  frame& open() override {
-    this->set_body(make_task());
-    return task_strand<outcome<F>>::open();
-  }
+  void open() override { this->set_body(make_task()); }
 
   task<outcome<F>> make_task() {
     if constexpr (asynchronous<F>) {
@@ -111,7 +115,7 @@ class call_job final : public with_value<future_state, outcome<F>>, public work 
   std::optional<F> function_;
 };
 
-/// A strand for an awaitable or a callable. The caller owns both of its references.
+/// A strand for an awaitable or a callable. The caller owns its one reference.
 template <class Source>
 auto* make_strand(executor& origin, std::source_location site, Source&& source) {
   if constexpr (awaitable<Source>) {
@@ -133,13 +137,13 @@ auto* make_job(executor& origin, std::source_location site, Source&& source) {
 }
 
 /// Submits `item`, which is part of `state`. If that throws, `state` is destroyed.
-void submit_job(future_state& state, work& item, terms how);
+void submit_job(future_state& state, work& item);
 
 /// Runs `source` on `loop`.
 template <class Source>
 auto launch(executor& loop, std::source_location site, Source&& source) {
   auto* job = make_job(loop, site, std::forward<Source>(source));
-  submit_job(*job, *job, prompt);
+  submit_job(*job, *job);
   return future<typename std::remove_pointer_t<decltype(job)>::value_type>(job);
 }
 

@@ -76,6 +76,18 @@ class list {
     return static_cast<T&>(node);
   }
 
+  /// Empties the list, and passes each item to `visit`, which must put it in a list, and leave the others alone.
+  template <class Visitor>
+  void drain(Visitor visit) noexcept {
+    list_node* node = ends_.next_;
+    clear();
+    while (node != &ends_) {
+      list_node* const following = node->next_;
+      visit(static_cast<T&>(*node));
+      node = following;
+    }
+  }
+
   /// Moves all of `other` to the end of this list.
   void splice(list& other) noexcept {
     if (other.empty()) return;

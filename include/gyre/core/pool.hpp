@@ -1,4 +1,7 @@
+// Memory for frames, strands and queue nodes, from a free list for each thread and size. Any thread may free a block.
 #pragma once
+
+#include <gyre/core/thread_context.hpp>
 
 #include <cstddef>
 #include <new>
@@ -11,17 +14,16 @@ inline constexpr std::size_t fine_step = 16;
 inline constexpr std::size_t fine_count = 64;
 inline constexpr std::size_t coarse_step = 512;
 inline constexpr std::size_t class_count = 96;
-inline constexpr std::size_t heap_header = 8;  // Sizes of 16n + 8 fill the heap's blocks exactly.
 
 constexpr std::size_t size_of(std::size_t size_class) noexcept {
   const std::size_t fine = size_class < fine_count ? size_class + 1 : fine_count;
-  return fine * fine_step + heap_header + (size_class + 1 - fine) * coarse_step;
+  return fine * fine_step + (size_class + 1 - fine) * coarse_step;
 }
 
 constexpr std::size_t class_of(std::size_t size) noexcept {
   constexpr std::size_t largest_fine = size_of(fine_count - 1);
-  if (size <= size_of(0)) return 0;
-  if (size <= largest_fine) return (size - heap_header - 1) / fine_step;
+  if (size <= size_of(1)) return 1;  // A free block holds three pointers.
+  if (size <= largest_fine) return (size - 1) / fine_step;
   return fine_count + (size - largest_fine - 1) / coarse_step;
 }
 
@@ -29,28 +31,67 @@ inline constexpr std::size_t largest = size_of(class_count - 1);
 
 }  // namespace size_classes
 
-[[nodiscard]] void* allocate_in_class(std::size_t size_class);
-void deallocate_in_class(void* block, std::size_t size_class) noexcept;
+struct free_block {
+  free_block* next;
+  free_block* other;  ///< These two are for the depot.
+  free_block* next_batch;
+};
 
-/// Gives memory back to the system if a burst has left much of it in the pool. It may take
-/// milliseconds, so it is for a moment when the process is idle.
+/// One thread's free blocks of one size.
+struct shelf {
+  void* pop() noexcept {
+    free_block* taken = first;
+    first = taken->next;
+    ++room;
+    return taken;
+  }
+  void push(void* memory) noexcept {
+    auto* freed = new (memory) free_block;
+    freed->next = first;
+    first = freed;
+    --room;
+  }
+
+  free_block* first = nullptr;
+  std::size_t room = 0;  ///< How many more blocks make `first` a whole batch.
+};
+
+/// By size class. Until the thread has its own, these are shelves with neither blocks nor room.
+extern GYRE_THREAD_LOCAL shelf* own_shelves;
+
+[[nodiscard]] void* refill_and_allocate(std::size_t size_class);
+void make_room_and_free(void* block, std::size_t size_class) noexcept;
+
+[[nodiscard]] GYRE_USES_THREAD_LOCAL inline void* allocate_in_class(std::size_t size_class) {
+  shelf& own = own_shelves[size_class];
+  if (own.first == nullptr) [[unlikely]] {
+    return refill_and_allocate(size_class);
+  }
+  return own.pop();
+}
+
+GYRE_USES_THREAD_LOCAL inline void deallocate_in_class(void* block, std::size_t size_class) noexcept {
+  shelf& own = own_shelves[size_class];
+  if (own.room == 0) [[unlikely]] {
+    return make_room_and_free(block, size_class);
+  }
+  own.push(block);
+}
+
+/// Gives memory back to the system if a burst has left much of it in the pool. It may take milliseconds, so it is for a
+/// moment when the process is idle.
 void trim_pool_after_burst() noexcept;
-
-/// Memory for frames and queue nodes, from bounded per-thread free lists. Any thread may free a block.
-[[nodiscard]] inline void* allocate(std::size_t size) {
-  return size <= size_classes::largest ? allocate_in_class(size_classes::class_of(size)) : ::operator new(size);
-}
-
-inline void deallocate(void* block, std::size_t size) noexcept {
-  if (size > size_classes::largest) return ::operator delete(block);
-  deallocate_in_class(block, size_classes::class_of(size));
-}
 
 /// Makes `new` of a derived class, or of its coroutine's frame, use the pool.
 struct pooled {
   // NOLINTNEXTLINE(misc-new-delete-overloads): the pool needs the size, so there is no unsized delete
-  static void* operator new(std::size_t size) { return allocate(size); }
-  static void operator delete(void* block, std::size_t size) noexcept { deallocate(block, size); }
+  [[gnu::always_inline]] static void* operator new(std::size_t size) {
+    return size <= size_classes::largest ? allocate_in_class(size_classes::class_of(size)) : ::operator new(size);
+  }
+  [[gnu::always_inline]] static void operator delete(void* block, std::size_t size) noexcept {
+    if (size > size_classes::largest) return ::operator delete(block);
+    deallocate_in_class(block, size_classes::class_of(size));
+  }
 };
 
 /// The same for objects that hold users' values, which may be over-aligned.

@@ -6,43 +6,82 @@
 #include <gyre/core/unique_function.hpp>
 
 #include <atomic>
+#include <cstdint>
 #include <exception>
-#include <memory>
 #include <source_location>
 #include <utility>
 
 namespace gyre {
 namespace detail {
 
-/// The state of a promise. Besides the producer's and the consumer's references it has one for the promise's copies.
+/// The state of a promise. The promise's copies hold one reference to it between them.
 class promise_state : public future_state {
  public:
-  explicit promise_state(std::source_location site) noexcept : future_state(nullptr, site) { retain(); }
+  explicit promise_state(std::source_location site) noexcept : future_state(nullptr, site, 2) {}
 
-  /// Gives out the consumer's reference. Throws: `std::logic_error` the second time.
+  /// Makes the caller the consumer. Throws: `std::logic_error` the second time.
   future_state* take_future();
 
   bool fail(std::exception_ptr error);
   bool give_up();
   void set_cancel_handler(unique_function<void()> handler);
 
-  /// The last copy of the promise has gone.
-  static void abandon(promise_state* state) noexcept;
+  /// There is one copy of the promise at first. The last to go breaks it, unless it has a result.
+  void add_copy() noexcept { copies_.fetch_add(1, std::memory_order_relaxed); }
+  void remove_copy() noexcept;
 
  protected:
   /// True for the one caller that is to give the result, and then call `publish`.
-  bool claim() noexcept { return !claimed_.exchange(true, std::memory_order_relaxed); }
+  bool claim() noexcept { return !mark(claimed); }
   void publish() noexcept;
 
  private:
+  // They share a word, so that of `claimed` and `has_handler`, whichever is set second sees the other.
+  static constexpr unsigned claimed = 1;
+  static constexpr unsigned future_taken = 2;
+  static constexpr unsigned has_handler = 4;
+
+  /// Says whether it was set before.
+  bool mark(unsigned flag) noexcept { return (flags_.fetch_or(flag, std::memory_order_relaxed) & flag) != 0; }
+  [[nodiscard]] bool is_marked(unsigned flag) const noexcept {
+    return (flags_.load(std::memory_order_relaxed) & flag) != 0;
+  }
+
   void on_cancel() noexcept final;
   void call_handler(const unique_function<void()>& handler) noexcept;
 
-  std::atomic<bool> claimed_{false};
-  std::atomic<bool> future_taken_{false};
+  std::atomic<unsigned> flags_{0};
+  std::atomic<std::uint32_t> copies_{1};
   spin_lock lock_;  ///< Guards the rest.
   bool asked_ = false;
   unique_function<void()> cancel_handler_;
+};
+
+/// One copy of a promise.
+template <class State>
+class promise_copy {
+ public:
+  explicit promise_copy(State* first) noexcept : state_(first) {}
+  promise_copy(const promise_copy& other) noexcept : state_(other.state_) {
+    if (state_ != nullptr) state_->add_copy();
+  }
+  promise_copy(promise_copy&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+  promise_copy& operator=(promise_copy other) noexcept {
+    std::swap(state_, other.state_);
+    return *this;
+  }
+  ~promise_copy() {
+    if (state_ != nullptr) state_->remove_copy();
+  }
+
+  /// Throws: `std::logic_error` if this was moved from.
+  State* operator->() const {
+    if (state_ == nullptr) throw_misuse("this promise was moved from");
+    return state_;
+  }
+
+ private:
+  State* state_;
 };
 
 template <class T>
@@ -73,30 +112,30 @@ template <class T = void>
 class promise {
  public:
   explicit promise(std::source_location site = std::source_location::current())
-      : state_(new detail::valued_promise_state<T>(site), &detail::promise_state::abandon) {}
+      : state_(new detail::valued_promise_state<T>(site)) {}
 
   /// Gives the one future. Throws: `std::logic_error` if the future has been taken before.
-  [[nodiscard]] future<T> get_future() const { return future<T>(state().take_future()); }
+  [[nodiscard]] future<T> get_future() const { return future<T>(state_->take_future()); }
 
   // NOLINTBEGIN(modernize-use-nodiscard): most callers have no rival
   /// Ends the future with a value.
   template <class U = T>
     requires(!std::is_void_v<T> && std::is_convertible_v<U, T>)
   bool set_value(U&& value) const {
-    return state().fulfil([&]() -> T { return std::forward<U>(value); });
+    return state_->fulfil([&]() -> T { return std::forward<U>(value); });
   }
 
   bool set_value() const
     requires std::is_void_v<T>
   {
-    return state().fulfil([] {});
+    return state_->fulfil([] {});
   }
 
   /// Ends the future with an exception. Throws: `std::invalid_argument` if it is null.
-  bool set_exception(std::exception_ptr error) const { return state().fail(std::move(error)); }
+  bool set_exception(std::exception_ptr error) const { return state_->fail(std::move(error)); }
 
   /// Ends the future as cancelled.
-  bool set_cancelled() const { return state().give_up(); }
+  bool set_cancelled() const { return state_->give_up(); }
   // NOLINTEND(modernize-use-nodiscard)
 
   /// Calls `handler` when the future is cancelled, on the canceller's thread, or now if it already is. The handler
@@ -104,15 +143,10 @@ class promise {
   ///
   /// A handler that holds a copy of the promise keeps it from ever being broken.
   /// Without a handler there is nothing to stop, so cancelling ends the future at once.
-  void on_cancel(detail::unique_function<void()> handler) const { state().set_cancel_handler(std::move(handler)); }
+  void on_cancel(detail::unique_function<void()> handler) const { state_->set_cancel_handler(std::move(handler)); }
 
  private:
-  [[nodiscard]] detail::valued_promise_state<T>& state() const {
-    if (!state_) detail::throw_misuse("this promise was moved from");
-    return *state_;
-  }
-
-  std::shared_ptr<detail::valued_promise_state<T>> state_;
+  detail::promise_copy<detail::valued_promise_state<T>> state_;
 };
 
 }  // namespace gyre

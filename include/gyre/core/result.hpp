@@ -73,7 +73,7 @@ class [[nodiscard]] result {
       : code_(error.value()), category_(&error.category()) {}
 
   static auto& checked(auto& self) {
-    if (!self.value_) detail::throw_system_error(self.error(), "result has no value");
+    if (!self.value_) detail::throw_no_value(self.error());
     return *self.value_;
   }
 

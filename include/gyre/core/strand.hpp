@@ -1,7 +1,8 @@
 // One line of execution: a stack of coroutine frames that is on one loop at a time.
 //
-// Frames never resume each other. One that calls or returns changes `top_` and suspends, and `resume` goes on with the
-// new top, so the thread's stack stays flat whether or not the compiler makes tail calls.
+// A frame that calls another resumes it in place only while few such calls are on the thread's stack. Otherwise, and
+// whenever a frame returns, it changes `top_` and suspends, and `run_frames` goes on with the new top. So the stack
+// stays shallow whether or not the compiler makes tail calls.
 //
 // Everything here belongs to the loop that the strand is on, except the cancellation flag, `present_` and
 // `destination_`. A canceller sets the flag and sends a message to the destination. The loop that receives it cancels
@@ -12,19 +13,17 @@
 #include <gyre/core/executor.hpp>
 #include <gyre/core/future_state.hpp>
 #include <gyre/core/list.hpp>
+#include <gyre/core/local_values.hpp>
 #include <gyre/core/wait.hpp>
 
 #include <atomic>
 #include <coroutine>
-#include <exception>
-#include <memory>
 #include <source_location>
 #include <string_view>
 
 namespace gyre::detail {
 
 class waiter;
-struct local_value;
 
 /// The part of a coroutine's promise that its strand works with.
 struct frame {
@@ -63,16 +62,15 @@ class strand : public future_state, public work, public list_node {
 
   [[nodiscard]] executor& loop() const noexcept { return *present_.load(std::memory_order_relaxed); }
 
-  /// Puts `callee` on top. It runs as soon as the caller has suspended.
-  void call(frame& callee) noexcept {
-    enter(callee);
-    loop().go_on_ = true;
-  }
+  /// Puts `callee` on top, and runs it. Says whether the caller has to suspend, which it need not if `callee` has
+  /// already left. If it has to, nothing of the strand may be touched afterwards.
+  bool call(frame& callee) noexcept;
 
   /// The same, but charged like a ready wait, so that endless calls cannot hold the loop.
-  void call_as_wait(frame& callee) noexcept {
+  bool call_as_wait(frame& callee) noexcept {
+    if (!yield_if_over_budget()) return call(callee);
     enter(callee);
-    loop().go_on_ = !yield_if_over_budget();
+    return true;
   }
 
   /// Puts `callee` on top, and runs it on `target`. Throws: what `move_to` does; `callee` is then not on the stack.
@@ -100,7 +98,7 @@ class strand : public future_state, public work, public list_node {
     return true;
   }
 
-  [[nodiscard]] std::shared_ptr<const local_value>& locals() noexcept { return locals_; }
+  [[nodiscard]] local_values& locals() noexcept { return locals_; }
   void rename(std::string_view name);
 
   // For the loop that the strand is on.
@@ -133,8 +131,13 @@ class strand : public future_state, public work, public list_node {
 
   [[nodiscard]] bool keeps_value() const noexcept { return keeps_value_; }
 
-  /// Gives the first frame. May run users' code, and throw.
-  virtual frame& open() = 0;
+  void set_first_frame(frame& first) noexcept {
+    enter(first);
+    if (!own_name_) name_ = first.site.function_name();
+  }
+
+  /// Gives the strand its first frame, if it was made without one. May run users' code, and throw.
+  virtual void open() {}
 
   /// Destroys all that the user gave, after taking the result from the first frame if that has run.
   virtual void close(bool has_run) noexcept = 0;
@@ -163,13 +166,19 @@ class strand : public future_state, public work, public list_node {
     here.push(*this);
     return true;
   }
+  inline bool prepare(executor& here) noexcept;
+  bool open_or_end(bool wanted) noexcept;
   inline void go_on(executor& here) noexcept;
+  inline void run_frames(executor& here) noexcept;
   inline void settle(executor& here) noexcept;
-  inline void unsettle(executor* next) noexcept;
+  inline void unsettle(executor& here, executor* next) noexcept;
+  void leave_home(executor& home, executor& target);
+  void submit_or_stay(executor& here, executor& target);
   void return_home(executor& home) noexcept;
   void drop_absence() noexcept;
   void drop_name() noexcept;
-  void end(bool has_run) noexcept;
+  void drop_name_and_locals() noexcept;
+  void end(executor& here, bool has_run) noexcept;
 
   std::atomic<executor*> present_{nullptr};  ///< The loop that the strand is on; null between loops.
   std::atomic<executor*> destination_;       ///< The loop that it is on or heading for; null at the end.
@@ -182,7 +191,7 @@ class strand : public future_state, public work, public list_node {
   bool keeps_value_ = true;
   absence* absences_ = nullptr;
   const strand* parent_ = nullptr;
-  std::shared_ptr<const local_value> locals_;
+  local_values locals_;
 };
 
 }  // namespace gyre::detail

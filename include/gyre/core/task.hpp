@@ -62,8 +62,8 @@ class task_awaiter {
 
   [[nodiscard]] bool await_ready() const noexcept { return false; }
   template <class Promise>
-  void await_suspend(std::coroutine_handle<Promise> caller) noexcept {
-    caller.promise().line->call(*callee_);
+  bool await_suspend(std::coroutine_handle<Promise> caller) noexcept {
+    return caller.promise().line->call(*callee_);
   }
   T await_resume() { return callee_->take(); }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gyre/core/local_values.hpp>
 #include <gyre/core/task.hpp>
 
 #include <atomic>
@@ -9,17 +10,10 @@
 namespace gyre {
 namespace detail {
 
-/// A strand's values are a list that is never changed, so children on other threads can share it.
-struct local_value {
-  const void* key;
-  std::shared_ptr<const void> value;
-  std::shared_ptr<const local_value> next;
-};
-
 /// What a callable on the blocking pool inherits from the task that offloaded it.
 struct offloaded_context {
   std::atomic<bool> cancelled{false};
-  std::shared_ptr<const local_value> locals;
+  local_values locals;
 };
 
 const void* find_local(const void* key) noexcept;

@@ -7,14 +7,21 @@
 /// Per-thread data that is read on hot paths: this model spares a shared library the call to look it up.
 #define GYRE_THREAD_LOCAL __attribute__((tls_model("initial-exec"))) constinit thread_local
 
+/// Marks a function in a header that uses a thread-local. Inside a coroutine, clang may keep the address of one across
+/// a switch of threads, so there such a function must stay a call.
+#if defined(__clang__)
+#define GYRE_USES_THREAD_LOCAL [[gnu::noinline]]
+#else
+#define GYRE_USES_THREAD_LOCAL [[gnu::always_inline]]
+#endif
+
 namespace gyre::detail {
 
 class executor;
 class executor_host;
 struct offloaded_context;
 
-/// What the current thread is doing. Headers read it only through `executor::current`: inside a coroutine, clang may
-/// keep the address of a thread-local across a switch of threads.
+/// What the current thread is doing. Headers read it only through `executor::current`.
 struct thread_context {
   executor* loop = nullptr;
   const std::atomic<instant>* virtual_now = nullptr;

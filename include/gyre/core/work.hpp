@@ -40,7 +40,7 @@ class work_queue {
   /// Pops `count` items, and passes each to `visit`, which may push. It is faster than `pop` in a loop, because the
   /// place in the queue stays in a register.
   template <class Visitor>
-  void pop_each(std::size_t count, Visitor visit) noexcept {
+  [[gnu::always_inline]] void pop_each(std::size_t count, Visitor visit) noexcept {
     for (work* item = first_; count > 0; --count) {
       work* const following = item->queued_next;
       if (count == 1) {

@@ -88,6 +88,7 @@ class [[nodiscard]] children_wait : public basic_wait, public list_node {
   [[nodiscard]] std::string describe() const override;
 
  protected:
+  [[nodiscard]] const child_set* awaited_set() const noexcept { return children_; }
   void set_children(child_set& children) noexcept { children_ = &children; }
 
   /// A wait that is cancelled on entry ends as cancelled, whatever the children do.

@@ -6,7 +6,6 @@
 #include <gyre/flow/child_set.hpp>
 #include <gyre/flow/spawner.hpp>
 
-#include <cstddef>
 #include <optional>
 #include <type_traits>
 #include <utility>

@@ -5,7 +5,6 @@
 #include <gyre/loop/this_loop.hpp>
 #include <gyre/loop/work_target.hpp>
 
-#include <source_location>
 #include <utility>
 
 namespace gyre::detail {

@@ -7,6 +7,20 @@
 #include <memory>
 
 namespace gyre {
+namespace detail {
+
+class [[nodiscard]] group_wait final : public children_wait {
+ public:
+  using children_wait::children_wait;
+
+  bool start(waiter who);
+  bool skip(waiter who);
+
+ private:
+  void refuse_a_member(waiter who) const;
+};
+
+}  // namespace detail
 
 /// The tasks of an object, such as a pool or a service, that starts them over its lifetime.
 ///
@@ -26,8 +40,8 @@ class task_group final : public detail::spawner {
   /// Waits until no task is left. The group can then be used again.
   ///
   /// Cancellation: cancels the tasks and waits for them.
-  /// Throws: with `on_failure::cancel_siblings`, the first failure.
-  detail::children_wait join() noexcept { return detail::children_wait(children_.get()); }
+  /// Throws: with `on_failure::cancel_siblings`, the first failure; `would_deadlock` in one of the group's own tasks.
+  detail::group_wait join() noexcept { return detail::group_wait(children_.get()); }
 
   /// The tasks that have not ended.
   [[nodiscard]] std::size_t size() const noexcept { return children_->size(); }

@@ -9,8 +9,14 @@
 namespace gyre {
 namespace detail {
 
+[[noreturn]] void throw_not_on_a_loop();
+
 /// The executor that is running the caller. Throws: `std::logic_error` if none is.
-executor& this_executor();
+inline executor& this_executor() {
+  executor* here = executor::current();
+  if (here == nullptr) throw_not_on_a_loop();
+  return *here;
+}
 
 class [[nodiscard]] shutdown_wait final : public gate_wait {
  public:

@@ -51,23 +51,20 @@ class channel {
 
   /// Sends without waiting, from any thread. Fails with `channel_errc::full` or `closed`, and then leaves `value`
   /// alone.
-  result<> try_send(T&& value) const {
-    state& shared = *state_;
-    if (const guard locked(shared.lock); shared.has_plain_room()) [[likely]] {
-      shared.values.push(std::move(value));
+  [[gnu::always_inline]] result<> try_send(T&& value) const {
+    if (state_->put_plainly(value, detail::executor::current())) [[likely]] {
       return {};
     }
     return try_send_slowly(value);
   }
-  result<> try_send(const T& value) const { return try_send(T(value)); }
+  [[gnu::always_inline]] result<> try_send(const T& value) const { return try_send(T(value)); }
 
   /// Receives without waiting. Fails with `channel_errc::empty`, or with `closed` once the channel is also drained.
   [[nodiscard]] result<T> try_receive() const {
-    state& shared = *state_;
-    if (const guard locked(shared.lock); shared.has_plain_value()) [[likely]] {
-      result<T> taken(std::move(shared.values.front()));
-      shared.values.pop();
-      return taken;
+    std::optional<T> taken;
+    const auto keep = [&](T&& value) { taken.emplace(std::move(value)); };
+    if (state_->get_plainly(detail::executor::current(), keep)) [[likely]] {
+      return std::move(*taken);  // NOLINT(bugprone-unchecked-optional-access): `keep` has run
     }
     return try_receive_slowly();
   }

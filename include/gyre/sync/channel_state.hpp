@@ -39,17 +39,37 @@ class send_wait;
 template <class T>
 class receive_wait;
 
-/// Each function is called with the lock held.
 template <class T>
 class channel_state : public guarded_state {
  public:
   explicit channel_state(std::size_t limit) noexcept : capacity(limit) {}
 
-  /// The common case, in which nobody has to be woken or to wait.
-  [[nodiscard]] bool has_plain_room() const noexcept {
-    return values.size() < capacity && !closed && receivers.empty() && senders.empty();
+  // The short way, for a loop that has the channel to itself, when nobody has to be woken or to wait. These take the
+  // lock, and make no call. False says only that the long way has to be tried.
+
+  [[gnu::always_inline]] bool put_plainly(T& value, const executor* here) {
+    const biased_lock::favour held(lock, here);
+    if (!held || values.size() >= capacity || values.full() || closed || !receivers.empty() || !senders.empty())
+        [[unlikely]] {
+      return false;
+    }
+    values.push_within_room(std::move(value));
+    return true;
   }
-  [[nodiscard]] bool has_plain_value() const noexcept { return !values.empty() && senders.empty(); }
+
+  /// Passes the value to `keep`.
+  template <class Keep>
+  [[gnu::always_inline]] bool get_plainly(const executor* here, Keep keep) {
+    const biased_lock::favour held(lock, here);
+    if (!held || values.empty() || !senders.empty()) [[unlikely]] {
+      return false;
+    }
+    keep(std::move(values.front()));
+    values.pop();
+    return true;
+  }
+
+  // The rest are called with the lock held.
 
   channel_errc put(T& value, wake_list& woken) {
     if (closed) return channel_errc::closed;
@@ -122,14 +142,8 @@ class [[nodiscard]] send_wait final : public queued_wait {
     }
   }
 
-  bool start(waiter who) {
-    wake_list woken;
-    const biased_lock::guard guard(state_->lock, who.loop_if_any());
-    const channel_errc outcome = state_->put(value(), woken);
-    refused_ = outcome == channel_errc::closed;
-    if (outcome != channel_errc::full) return true;
-    join(state_->senders, *state_, who);
-    return false;
+  [[gnu::always_inline]] bool start(waiter who) {
+    return state_->put_plainly(value(), who.loop_if_any()) || start_slowly(who);
   }
 
   [[nodiscard]] std::error_code error() const noexcept { return refused_ ? channel_errc::closed : std::error_code(); }
@@ -148,6 +162,16 @@ class [[nodiscard]] send_wait final : public queued_wait {
  private:
   friend class channel_state<T>;
 
+  [[gnu::noinline]] bool start_slowly(waiter who) {
+    wake_list woken;
+    const biased_lock::guard guard(state_->lock, who.loop_if_any());
+    const channel_errc outcome = state_->put(value(), woken);
+    refused_ = outcome == channel_errc::closed;
+    if (outcome != channel_errc::full) return true;
+    join(state_->senders, *state_, who);
+    return false;
+  }
+
   T& value() noexcept { return owned_ ? *owned_ : *borrowed_; }
 
   channel_state<T>* state_;
@@ -161,13 +185,9 @@ class [[nodiscard]] receive_wait final : public queued_wait {
  public:
   explicit receive_wait(channel_state<T>& state) noexcept : state_(&state) {}
 
-  bool start(waiter who) {
-    value_.reset();
-    wake_list woken;
-    const biased_lock::guard guard(state_->lock, who.loop_if_any());
-    if (state_->get(value_, woken) != channel_errc::empty) return true;
-    join(state_->receivers, *state_, who);
-    return false;
+  [[gnu::always_inline]] bool start(waiter who) {
+    const auto keep = [this](T&& value) { value_.emplace(std::move(value)); };
+    return state_->get_plainly(who.loop_if_any(), keep) || start_slowly(who);
   }
 
   std::optional<T> take() {
@@ -180,6 +200,15 @@ class [[nodiscard]] receive_wait final : public queued_wait {
 
  private:
   friend class channel_state<T>;
+
+  [[gnu::noinline]] bool start_slowly(waiter who) {
+    value_.reset();
+    wake_list woken;
+    const biased_lock::guard guard(state_->lock, who.loop_if_any());
+    if (state_->get(value_, woken) != channel_errc::empty) return true;
+    join(state_->receivers, *state_, who);
+    return false;
+  }
 
   channel_state<T>* state_;
   std::optional<T> value_;

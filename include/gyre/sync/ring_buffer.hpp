@@ -20,13 +20,18 @@ class ring_buffer {
 
   [[nodiscard]] std::size_t size() const noexcept { return pushed_ - popped_; }
   [[nodiscard]] bool empty() const noexcept { return pushed_ == popped_; }
+  [[nodiscard]] bool full() const noexcept { return size() == room_; }
   [[nodiscard]] T& front() const noexcept { return *slot(popped_); }
 
   /// If this throws, the queue is unchanged.
   void push(T&& value) {
-    if (size() == room_) [[unlikely]] {
+    if (full()) [[unlikely]] {
       grow();
     }
+    push_within_room(std::move(value));
+  }
+
+  void push_within_room(T&& value) {
     const std::size_t number = pushed_;
     std::construct_at(slot(number), std::move(value));
     pushed_ = number + 1;

@@ -1,0 +1,24 @@
+// Where the pool's blocks come from, and go back to.
+//
+// Small blocks are cut from slabs, which are aligned to their size, so a block needs no header and costs the heap
+// nothing. A slab goes back to the heap with its last block. Larger blocks are the heap's own.
+#pragma once
+
+#include <gyre/core/pool.hpp>
+
+#include <cstddef>
+
+namespace gyre::detail {
+
+struct block_chain {
+  free_block* first;
+  std::size_t length;
+};
+
+/// Gives at least one block, and at most `most`. Throws: `std::bad_alloc`.
+block_chain take_blocks(std::size_t size_class, std::size_t most);
+
+/// Takes back a list of blocks, which may be empty.
+void give_blocks_back(std::size_t size_class, free_block* first) noexcept;
+
+}  // namespace gyre::detail
