@@ -11,6 +11,12 @@ if compiler.get_id() == 'gcc' and compiler.version().version_compare('< 13')
   warning('g++ 12 miscompiles some ordinary coroutine code. docs/compilers.md lists what to avoid.')
 endif
 
+# For Gyre, and for every program that uses it. docs/compilers.md says why.
+safety_arguments = []
+if compiler.get_id() == 'gcc' and compiler.version().version_compare('< 14.4')
+  safety_arguments += '-fno-tree-slp-vectorize'
+endif
+
 add_project_arguments('-Wshadow', '-Wconversion', '-Wno-non-virtual-dtor', language: 'cpp')
 
 liburing_dep = dependency('liburing', version: '>= 2.3')

@@ -10,6 +10,7 @@ install_subdir(
 import('pkgconfig').generate(
   gyre_lib,
   description: 'A C++20 coroutine runtime for Linux',
+  extra_cflags: safety_arguments,
   libraries: [fmt_dep, threads_dep],
   variables: {'tls': openssl_dep.found().to_string()},
 )

@@ -73,6 +73,25 @@ std::string current_request() { return request_id.get() != nullptr ? *request_id
 
 gyre::task<std::string> read_request() { co_return current_request(); }
 
+// Without -fno-tree-slp-vectorize, g++ 12 and 13 miscompile these.
+[[gnu::noinline]] gyre::task<std::vector<int>> gather_between_sleeps(std::size_t count) {
+  std::vector<int> values;
+  while (values.size() < count) {
+    values.push_back(1);
+    co_await gyre::sleep_for(1s);
+  }
+  co_return values;
+}
+
+[[gnu::noinline]] gyre::task<std::vector<int>> gather_between_calls(gyre::task<> (*step)(), std::size_t count) {
+  std::vector<int> values;
+  while (values.size() < count) {
+    values.push_back(1);
+    co_await step();
+  }
+  co_return values;
+}
+
 }  // namespace
 
 TEST_CASE("a task is lazy, and one that never runs is still destroyed") {
@@ -247,4 +266,10 @@ TEST_CASE("a task_local follows switches, children and offload, but not a detach
     co_await gyre::switch_to(other);
     CHECK(current_request() == "a");
   });
+}
+
+TEST_CASE("a vector that a loop of awaits has filled is returned whole") {
+  const auto step = []() -> gyre::task<> { co_await gyre::yield(); };
+  CHECK(gyre::run(gather_between_sleeps(5), virtual_time()) == std::vector(5, 1));
+  CHECK(gyre::run(gather_between_calls(step, 5)) == std::vector(5, 1));
 }

@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 
 #include <string>
+#include <vector>
 
 namespace {
 
@@ -22,9 +23,20 @@ gyre::task<std::string> greet(gyre::event_loop& worker) {
   co_return heard;
 }
 
+// An older g++ that lacks the option which comes with the dependency fails on this under -O2 -fchecking.
+gyre::task<std::vector<int>> gather(std::size_t count) {
+  std::vector<int> values;
+  while (values.size() < count) {
+    values.push_back(1);
+    co_await gyre::sleep_for(std::chrono::microseconds(1));
+  }
+  co_return values;
+}
+
 }  // namespace
 
 int main() {
+  if (gyre::run(gather(3)) != std::vector(3, 1)) return 1;
   gyre::event_loop worker;
   fmt::print("{}", gyre::run(greet(worker)));
 #ifdef WITH_TLS
