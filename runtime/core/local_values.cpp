@@ -46,7 +46,8 @@ void local_values::retain() const noexcept { first_->references.fetch_add(1, std
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the program has task_local objects
 void local_values::release(const entry* first) noexcept {
   // Acquire and release put every holder's reads before the deletion.
-  if (first->references.fetch_sub(1, std::memory_order_acq_rel) == 1) delete first;
+  auto& count = first->references;
+  if (count.load(std::memory_order_acquire) == 1 || count.fetch_sub(1, std::memory_order_acq_rel) == 1) delete first;
 }
 
 }  // namespace gyre::detail

@@ -1,5 +1,6 @@
 #include <gyre/tls/tls_context.hpp>
 
+#include "core/checks.hpp"
 #include "tls/settings.hpp"
 
 #include <fmt/core.h>
@@ -62,10 +63,7 @@ void trust(tls_settings& settings, const pem& authorities) {
 
 template <class Options>
 std::shared_ptr<tls_settings> common_settings(const Options& options, const SSL_METHOD* side) {
-  if (options.handshake_timeout.count() <= 0) {
-    throw std::invalid_argument(
-        fmt::format("handshake_timeout is {} ns; it must be above zero", options.handshake_timeout.count()));
-  }
+  detail::checked_positive("handshake_timeout", options.handshake_timeout);
   auto settings = std::make_shared<tls_settings>();
   settings->alpn = encode_protocols(options.alpn);
   settings->handshake_timeout = options.handshake_timeout;

@@ -67,6 +67,7 @@ class executor {
   void submit(packed_function function, std::source_location site, word first, word second, word third);
 
   /// The usual cases of `submit`, in which nothing can fail. False says only that `submit` has to be tried.
+  /// It is defined in runtime/core/hand_over.hpp.
   [[nodiscard]] inline bool try_submit(work& item, const void* frame) noexcept;
 
   /// Queues a continuation, which is never refused. The caller knows that a strand is live here, waiting for it.

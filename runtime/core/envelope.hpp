@@ -1,0 +1,39 @@
+#pragma once
+
+#include <gyre/core/executor.hpp>
+#include <gyre/core/log.hpp>
+#include <gyre/core/pool.hpp>
+#include "core/admission.hpp"
+#include "core/message_queue.hpp"
+
+#include <exception>
+#include <memory>
+
+namespace gyre::detail {
+
+/// Runs what a message carries.
+[[gnu::always_inline]] inline void open_message(executor& loop, message& letter) noexcept {
+  if (letter.function == nullptr) return letter.item().run(letter.item());
+  loop.announce(letter.site);
+  try {
+    letter.function(letter.bytes.data());
+  } catch (...) {
+    log_failure("callable submitted", letter.site, std::current_exception());
+  }
+}
+
+/// A message as work: for the ready queue, or to give back its place in a bounded queue when it starts.
+struct envelope : work, pooled {
+  envelope(const message& contents, admission* places) noexcept : work(&open), letter(contents), place_in(places) {}
+
+  static void open(work& item) noexcept {
+    const std::unique_ptr<envelope> self(static_cast<envelope*>(&item));
+    if (self->place_in != nullptr) self->place_in->give_place_back();
+    open_message(*this_thread.loop, self->letter);
+  }
+
+  message letter;
+  admission* place_in;
+};
+
+}  // namespace gyre::detail
