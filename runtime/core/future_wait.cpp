@@ -14,7 +14,8 @@ bool basic_future_wait::start_with_care(waiter who) {
         "future, or await it from another loop");
   }
   observing_ = state_->observe(*this, &loop(), !owned_);
-  if (observing_ && !owned_ && !std::exchange(retained_, true)) state_->retain();
+  const bool taken_at_once = !observing_ && who.goes_on_at_once();
+  if (!owned_ && !taken_at_once && !std::exchange(retained_, true)) state_->retain();
   return !observing_;
 }
 

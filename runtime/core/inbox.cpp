@@ -65,6 +65,7 @@ void inbox::open_lane_for_stream(route& sender) noexcept {
   if (++sender.streak < streak_that_opens_lane) return;
   if (!sender.express || sender.express->attached || shared_.full() || !can_fence_all_threads()) return;
   sender.streak = 0;
+  if (host_->tasks().owned_by_this_thread()) return;  // Its work goes straight to the ready queue, in that order.
   sender.express->attached = sender.express;
   sender.express->open();
   shared_.push(message::about(&attach_lane, sender.express.get()));

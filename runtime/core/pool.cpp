@@ -185,6 +185,7 @@ void trim_pool_after_burst() noexcept {
   for (std::size_t size_class = 0; size_class < class_count; ++size_class) {
     while (free_block* batch = shared_depot.take(size_class)) give_blocks_back(size_class, batch);
   }
+  release_free_pages_of_slabs();
 #if defined(__GLIBC__)
   malloc_trim(0);  // By itself, glibc gives back only the top of its heap.
 #endif

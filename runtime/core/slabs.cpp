@@ -4,6 +4,9 @@
 #include <gyre/core/spin_lock.hpp>
 #include "core/immortal.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -19,7 +22,7 @@ constexpr std::size_t slab_alignment = std::size_t{32} * 1024;
 /// The heap puts a header before each slab. Leaving room for the next one's lets slabs lie side by side.
 constexpr std::size_t slab_bytes = slab_alignment - 2 * sizeof(void*);
 
-/// The head of a slab. The blocks follow it.
+/// The head of a slab. The blocks follow it. Free ones hold nothing, so their pages can be given back.
 class alignas(64) slab : public list_node {
  public:
   static slab& make(std::size_t block_size) {
@@ -29,51 +32,73 @@ class alignas(64) slab : public list_node {
   }
   void destroy() noexcept { std::free(this); }
 
-  static slab* holding(const free_block* block) noexcept {
-    return std::bit_cast<slab*>(std::bit_cast<std::uintptr_t>(block) & ~(slab_alignment - 1));
+  static slab& holding(const free_block* block) noexcept {
+    return *std::bit_cast<slab*>(std::bit_cast<std::uintptr_t>(block) & ~(slab_alignment - 1));
   }
 
-  [[nodiscard]] bool exhausted() const noexcept { return lent_ == capacity_; }
-  [[nodiscard]] bool unused() const noexcept { return lent_ == 0; }
+  [[nodiscard]] bool exhausted() const noexcept { return lent_count_ == capacity_; }
+  [[nodiscard]] bool unused() const noexcept { return lent_count_ == 0; }
 
+  /// Lends the lowest free blocks.
   block_chain take(std::size_t most) noexcept {
-    const std::size_t length = std::min(most, capacity_ - lent_);
+    const std::size_t length = std::min(most, capacity_ - lent_count_);
     free_block head{};
     free_block* last = &head;
-    std::size_t taken = 0;
-    for (; taken < length && returned_ != nullptr; ++taken)
-      last = last->next = std::exchange(returned_, returned_->next);
-    // With nothing returned, the blocks that are lent are the first ones.
-    auto* fresh = reinterpret_cast<std::byte*>(this + 1) + (lent_ + taken) * block_size_;
-    for (; taken < length; ++taken, fresh += block_size_) last = last->next = new (fresh) free_block;
+    for (std::size_t taken = 0, place = 0; taken < length; ++place) {
+      std::uint64_t free = ~lent_[place];
+      for (; free != 0 && taken < length; free &= free - 1, ++taken) {
+        const std::size_t number = place * word_bits + static_cast<std::size_t>(std::countr_zero(free));
+        last = last->next = new (blocks() + number * block_size_) free_block;
+      }
+      lent_[place] = ~free;
+    }
     last->next = nullptr;
-    lent_ += length;
+    lent_count_ += length;
     return {head.next, length};
   }
 
-  /// Takes back the blocks at the front of a list that are this slab's, and gives the rest of the list.
-  free_block* take_back(free_block* first) noexcept {
-    free_block* last = first;
-    std::size_t count = 1;
-    for (; holding(last->next) == this; last = last->next) ++count;
-    lent_ -= count;
-    return std::exchange(last->next, std::exchange(returned_, first));
+  void take_back(const free_block* block) noexcept {
+    const std::uint32_t number =
+        static_cast<std::uint32_t>(reinterpret_cast<const std::byte*>(block) - blocks()) / block_size_;
+    lent_[number / word_bits] &= ~(std::uint64_t{1} << number % word_bits);
+    --lent_count_;
   }
 
- private:
-  explicit slab(std::size_t block_size) noexcept
-      : block_size_(block_size), capacity_((slab_bytes - sizeof(slab)) / block_size) {}
+  /// Gives the system every page that no lent block touches.
+  void release_free_pages() noexcept {
+    static const auto page = static_cast<std::uintptr_t>(getpagesize());
+    const auto address_of = [this](std::size_t number) {
+      return std::bit_cast<std::uintptr_t>(blocks() + number * block_size_);
+    };
+    for (std::size_t first_free = 0, number = 0; number <= capacity_; ++number) {
+      if (number < capacity_ && (lent_[number / word_bits] >> number % word_bits & 1) == 0) continue;
+      const std::uintptr_t start = (address_of(std::exchange(first_free, number + 1)) + page - 1) & ~(page - 1);
+      const std::uintptr_t end = address_of(number) & ~(page - 1);
+      if (start < end) madvise(std::bit_cast<void*>(start), end - start, MADV_DONTNEED);
+    }
+  }
 
-  std::size_t block_size_;
+  unsigned trimmed_in = 0;  ///< The number of the last trim that has seen it.
+
+ private:
+  static constexpr std::size_t word_bits = 64;
+
+  explicit slab(std::size_t block_size) noexcept
+      : block_size_(static_cast<std::uint32_t>(block_size)), capacity_((slab_bytes - sizeof(slab)) / block_size) {}
+
+  std::byte* blocks() noexcept { return reinterpret_cast<std::byte*>(this + 1); }
+
+  std::uint32_t block_size_;
   std::size_t capacity_;
-  std::size_t lent_ = 0;
-  free_block* returned_ = nullptr;
+  std::size_t lent_count_ = 0;
+  std::array<std::uint64_t, slab_alignment / size_classes::size_of(size_classes::class_of(1)) / word_bits> lent_{};
 };
 
 /// The slabs of one size class that have blocks to give.
 struct alignas(64) open_slabs {
   spin_lock lock;  ///< Guards every slab of the class.
   list<slab> slabs;
+  unsigned trims = 0;
 };
 
 open_slabs& slabs_of(std::size_t size_class) {
@@ -109,15 +134,31 @@ void give_blocks_back(std::size_t size_class, free_block* first) noexcept {
     open_slabs& open = slabs_of(size_class);
     const spin_guard guard(open.lock);
     while (first != nullptr) {
-      slab& home = *slab::holding(first);
+      slab& home = slab::holding(first);
       if (home.exhausted()) open.slabs.push_back(home);
-      first = home.take_back(first);
+      home.take_back(std::exchange(first, first->next));
       if (!home.unused()) continue;
       home.unlink();
       unused.push_back(home);
     }
   }
   while (!unused.empty()) unused.pop_front().destroy();
+}
+
+void release_free_pages_of_slabs() noexcept {
+  for (std::size_t size_class = 0; size_class < size_classes::fine_count; ++size_class) {
+    open_slabs& open = slabs_of(size_class);
+    // One slab at a time, so that nobody waits long for the lock.
+    for (unsigned trim = 0;;) {
+      const spin_guard guard(open.lock);
+      if (trim == 0) trim = ++open.trims;
+      if (open.slabs.empty() || open.slabs.front().trimmed_in >= trim) break;
+      slab& next = open.slabs.pop_front();
+      next.release_free_pages();
+      next.trimmed_in = trim;
+      open.slabs.push_back(next);
+    }
+  }
 }
 
 }  // namespace gyre::detail

@@ -21,4 +21,7 @@ block_chain take_blocks(std::size_t size_class, std::size_t most);
 /// Takes back a list of blocks, which may be empty.
 void give_blocks_back(std::size_t size_class, free_block* first) noexcept;
 
+/// Keeps a few blocks that are in use from holding all the pages of their slabs. It makes many system calls.
+void release_free_pages_of_slabs() noexcept;
+
 }  // namespace gyre::detail

@@ -97,7 +97,7 @@ void strand::end(executor& here, bool has_run) noexcept {
 // NOLINTBEGIN(misc-no-recursion): `leave_home` calls back once
 void strand::move_to(executor& target) {
   executor& here = loop();
-  frame& mover = *top_;
+  const frame& mover = *top_;
   if (mover.home == nullptr) return leave_home(here, target);
   unsettle(here, &target);
   run = &arrive;

@@ -12,6 +12,7 @@ blocking_pool& blocking_pool::instance() { return immortal<blocking_pool>(); }
 
 void blocking_pool::submit(blocking_call& call) {
   std::unique_lock lock(mutex_);
+  if (waiting_calls_ >= searchers_ + sleepers_) add_thread();
   const bool must_wake = ensure_searcher();
   calls_.push_back(call);
   ++waiting_calls_;
@@ -31,31 +32,31 @@ void blocking_pool::set_limits(std::size_t max_threads, std::chrono::nanoseconds
   const std::lock_guard lock(mutex_);
   max_threads_ = max_threads;
   keep_alive_ = keep_alive;
-  pass_search_on();
+  while (waiting_calls_ > searchers_ + sleepers_ && add_thread()) {
+  }
   called_.notify_all();
 }
 
-bool blocking_pool::ensure_searcher() {
-  if (searchers_ != 0) return false;
-  if (sleepers_ != 0) {
-    --sleepers_;
-    ++wake_ups_;
-    ++searchers_;
-    return true;
-  }
+bool blocking_pool::add_thread() {
   if (threads_ >= max_threads_) return false;
   try {
     start_thread("gyre-offload", [this] { work(); }).detach();
-    ++threads_;
-    ++searchers_;
   } catch (...) {
-    if (threads_ == 0) throw;  // Otherwise the threads that there are will get to the call.
+    if (threads_ == 0) throw;
+    return false;  // The threads that there are will get to the call.
   }
-  return false;
+  ++threads_;
+  ++searchers_;
+  return true;
 }
 
-// With calls waiting there is a thread, so this cannot throw.
-bool blocking_pool::pass_search_on() noexcept { return !calls_.empty() && ensure_searcher(); }
+bool blocking_pool::ensure_searcher() noexcept {
+  if (searchers_ != 0 || sleepers_ == 0) return false;
+  --sleepers_;
+  ++wake_ups_;
+  ++searchers_;
+  return true;
+}
 
 void blocking_pool::work() noexcept {
   cpu_set::of_process().apply();  // The loop that started this thread may be pinned.
@@ -64,7 +65,7 @@ void blocking_pool::work() noexcept {
     blocking_call& call = calls_.pop_front();
     --waiting_calls_;
     --searchers_;
-    const bool must_wake = pass_search_on();
+    const bool must_wake = !calls_.empty() && ensure_searcher();
     lock.unlock();
     if (must_wake) called_.notify_one();
     call.run_blocking();
@@ -74,7 +75,7 @@ void blocking_pool::work() noexcept {
   }
   --searchers_;
   --threads_;
-  if (pass_search_on()) called_.notify_one();
+  if (!calls_.empty() && ensure_searcher()) called_.notify_one();
 }
 
 // False if the thread is to end.

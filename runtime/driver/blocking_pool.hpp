@@ -12,12 +12,12 @@
 
 namespace gyre::detail {
 
-/// Threads for calls that block, up to a limit. Calls beyond it wait in order, and a thread that has had nothing to do
-/// for a while ends.
+/// Threads for calls that block. One is added whenever a call finds none free, up to a limit, and one that has had
+/// nothing to do for a while ends. Calls beyond the limit, or for which no thread can be started, wait in order.
 ///
-/// While calls are waiting, one thread is always *searching*: it is awake, or about to be, and will look at the queue
-/// before it does anything that can block. A searcher that takes a call wakes or starts the next one. So no call waits
-/// behind one that blocks, and a flood of brief calls does not cost a wake-up each.
+/// A free thread is asleep or *searching*: awake, or about to be, and sure to look at the queue before it blocks. A
+/// sleeper is woken only if nobody is searching, and a searcher that takes a call then wakes the next. So no call waits
+/// while threads sleep, and a flood of brief calls does not cost a wake-up each.
 class blocking_pool {
  public:
   static blocking_pool& instance();
@@ -31,9 +31,9 @@ class blocking_pool {
   void set_limits(std::size_t max_threads, std::chrono::nanoseconds keep_alive);
 
  private:
+  bool add_thread();
   /// True if the caller is to notify `called_`.
-  bool ensure_searcher();
-  bool pass_search_on() noexcept;
+  bool ensure_searcher() noexcept;
   void work() noexcept;
   bool sleep(std::unique_lock<std::mutex>& lock, instant retire_at) noexcept;
   bool await_call(std::unique_lock<std::mutex>& lock) noexcept;

@@ -111,8 +111,11 @@ attempt try_stored(const io_uring_sqe& sqe) noexcept {
   if ((fcntl(sqe.fd, F_GETFL) & O_DIRECT) != 0) return would_block;
   const auto offset = static_cast<off_t>(sqe.off);
   const int result = transfer(sqe, offset, RWF_NOWAIT);
-  const bool counts = offset == current_position ? result > 0 : std::cmp_equal(result, sqe.len);
-  return counts ? ended(result) : would_block;
+  if (result <= 0) return would_block;
+  if (offset == current_position || std::cmp_equal(result, sqe.len)) return ended(result);
+  struct stat status{};
+  const bool is_device = fstat(sqe.fd, &status) == 0 && S_ISCHR(status.st_mode);  // Reading may have used the bytes up.
+  return is_device ? ended(result) : would_block;
 }
 
 attempt try_transfer(io_uring_sqe& sqe, bool known_stream) noexcept {

@@ -185,6 +185,31 @@ TEST_CASE("a borrowed future may be dropped during the wait, before or after its
   }
 }
 
+TEST_CASE("a borrowed future that has finished may be dropped while its task yields or waits for a sibling") {
+  in_task([]() -> gyre::task<> {
+    const std::string text(100, 'x');
+    gyre::future<std::string> borrowed;
+    const auto renew = [&] {
+      const gyre::promise<std::string> source;
+      source.set_value(text);
+      borrowed = source.get_future();
+    };
+    const auto drop = [&] { borrowed = {}; };
+
+    renew();
+    gyre::this_loop().execute(drop);
+    const auto both = co_await gyre::when_all(borrowed, gyre::yield());
+    CHECK(std::get<0>(both) == text);
+
+    gyre::this_loop().execute(drop);
+    do {  // Until the budget of ready waits forces a yield.
+      renew();
+      const std::string given = co_await borrowed;
+      REQUIRE(given == text);
+    } while (borrowed.valid());
+  });
+}
+
 TEST_CASE("a result is destroyed once, whichever of its end, a cancellation and the future's drop comes first") {
   std::atomic<int> live{0};
   gyre::event_loop loop;

@@ -130,3 +130,24 @@ TEST_CASE("blocks of every size stay apart, and go back to the heap in whatever 
   CHECK(damaged == 0);
   CHECK(heap_in_use() < before + 100'000);
 }
+
+TEST_CASE("a few blocks that outlive a burst keep their contents, and few of its pages") {
+  using gyre::detail::pooled;
+  constexpr std::size_t size = 200;
+  constexpr std::size_t one_kept_in = 200;
+  std::vector<char*> blocks(400'000);
+  const std::size_t before = resident_bytes();
+  for (char*& each : blocks) std::fill_n(each = static_cast<char*>(pooled::operator new(size)), size, 'x');
+  const std::size_t peak = resident_bytes();
+  for (std::size_t index = 0; index < blocks.size(); ++index) {
+    if (index % one_kept_in != 0) pooled::operator delete(blocks[index], size);
+  }
+  gyre::detail::trim_pool_after_burst();
+  CHECK(resident_bytes() < (before + peak) / 2);
+  std::size_t intact = 0;
+  for (std::size_t index = 0; index < blocks.size(); index += one_kept_in) {
+    if (std::string_view(blocks[index], size) == std::string(size, 'x')) ++intact;
+    pooled::operator delete(blocks[index], size);
+  }
+  CHECK(intact == blocks.size() / one_kept_in);
+}

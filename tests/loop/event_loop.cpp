@@ -276,3 +276,16 @@ TEST_CASE("a loop's own work and another thread's start in the order in which th
   loop.shutdown().get();
   CHECK(order == std::vector{0, 1, 2});
 }
+
+TEST_CASE("a host's work keeps its order after the host has cancelled a stream of tasks") {
+  gyre::hosted_loop host;
+  std::vector<gyre::future<>> sleepers;
+  while (sleepers.size() < 300) sleepers.push_back(host.loop().spawn(forever()));
+  while (host.loop().stats().timers != sleepers.size()) host.poll();
+  for (const auto& each : sleepers) each.cancel();
+
+  std::vector<int> order;
+  for (int number = 0; number < 1000; ++number) host.loop().execute([&order, number] { order.push_back(number); });
+  while (order.size() < 1000) host.poll();
+  CHECK(std::ranges::is_sorted(order));
+}

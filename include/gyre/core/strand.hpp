@@ -1,8 +1,8 @@
 // One line of execution: a stack of coroutine frames that is on one loop at a time.
 //
-// A frame that calls another resumes it in place only while few such calls are on the thread's stack. Otherwise, and
-// whenever a frame returns, it changes `top_` and suspends, and `run_frames` goes on with the new top. So the stack
-// stays shallow whether or not the compiler makes tail calls.
+// A frame that calls or returns changes `top_`, and never resumes its caller. `call` runs the new top in place while
+// few such calls are on the thread's stack; otherwise the frame suspends, and `run_frames` goes on with it. So the
+// stack stays shallow whether or not the compiler makes tail calls.
 //
 // Everything here belongs to the loop that the strand is on, except the cancellation flag, `present_` and
 // `destination_`. A canceller sets the flag and sends a message to the destination. The loop that receives it cancels
@@ -89,6 +89,9 @@ class strand : public future_state, public work, public list_node {
   /// Hands the strand to another loop. Nothing of it may be touched afterwards.
   /// Throws: what `executor::submit` does; the strand is then where it was.
   void move_to(executor& target);
+
+  /// Whether the next wait that is ready can pass without a yield.
+  [[nodiscard]] bool has_budget() const noexcept { return loop().budget_ > 1; }
 
   /// Says whether the top frame has to suspend for a wait that has just been started.
   bool suspend_for(wait& started, bool has_ended) noexcept {

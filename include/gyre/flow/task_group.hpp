@@ -11,7 +11,7 @@ namespace detail {
 
 class [[nodiscard]] group_wait final : public children_wait {
  public:
-  using children_wait::children_wait;
+  explicit group_wait(child_set* children) noexcept : children_wait(children) {}
 
   bool start(waiter who);
   bool skip(waiter who);
