@@ -15,6 +15,9 @@ samples = {
     'gyre-kv',
     files('kv/batch.cpp', 'kv/commands.cpp', 'kv/main.cpp', 'kv/reply.cpp', 'kv/resp.cpp', 'kv/shard.cpp'),
     dependencies: server_main_dep,
+    # As one translation unit, so that the way of a command through its files can be inlined.
+    override_options: ['unity=on', 'unity_size=1000'],
+    cpp_args: compiler.get_supported_arguments('-Wno-subobject-linkage'),
   ),
 }
 

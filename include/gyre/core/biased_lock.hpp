@@ -9,7 +9,9 @@
 #include <gyre/core/executor.hpp>
 #include <gyre/core/spin_lock.hpp>
 
+#include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 namespace gyre::detail {
@@ -72,6 +74,9 @@ class biased_lock {
 
   std::atomic<const void*> favourite_{this};  ///< This lock's own address stands for nobody.
   std::atomic<bool> inside_{false};
+
+  // Keeps what every thread reads first off the cache line that contenders write, which would then have to come twice.
+  [[maybe_unused]] std::array<std::byte, 55> gap_{};
 
   spin_lock real_;  ///< Guards the rest.
   std::uint32_t run_ = 0;

@@ -3,7 +3,9 @@
 #include <gyre/core/frame.hpp>
 #include <gyre/core/strand.hpp>
 
+#include <bit>
 #include <coroutine>
+#include <cstdint>
 #include <string_view>
 
 namespace gyre {
@@ -28,19 +30,25 @@ class [[nodiscard]] yield_awaiter {
   bool cancelled_ = false;
 };
 
+/// It is one word, because g++ keeps two copies in the frame, and every line of that has to follow the task.
 class [[nodiscard]] switch_awaiter {
  public:
-  explicit switch_awaiter(executor& target, bool shielded = false) noexcept : target_(&target), shielded_(shielded) {}
+  explicit switch_awaiter(executor& target) noexcept : target_(std::bit_cast<std::uintptr_t>(&target)) {}
 
-  switch_awaiter shielded() const noexcept { return switch_awaiter(*target_, true); }
+  switch_awaiter shielded() const noexcept {
+    switch_awaiter copy = *this;
+    copy.target_ |= behind_shield;
+    return copy;
+  }
 
   [[nodiscard]] bool await_ready() const noexcept { return false; }
   template <class Promise>
   bool await_suspend(std::coroutine_handle<Promise> caller) const {  // NOLINT(modernize-use-nodiscard)
     strand& line = *caller.promise().line;
-    if (line.cancel_requested() && !shielded_) throw_cancelled();
-    if (&line.loop() == target_) return false;
-    line.move_to(*target_);
+    if (line.cancel_requested() && (target_ & behind_shield) == 0) throw_cancelled();
+    executor& target = *std::bit_cast<executor*>(target_ & ~behind_shield);
+    if (&line.loop() == &target) return false;
+    line.move_to(target);
     return true;
   }
   void await_resume() const noexcept {}
@@ -48,8 +56,9 @@ class [[nodiscard]] switch_awaiter {
   switch_awaiter awaiter_for(frame& /*caller*/) const noexcept { return *this; }
 
  private:
-  executor* target_;
-  bool shielded_;
+  static constexpr std::uintptr_t behind_shield = 1;
+
+  std::uintptr_t target_;
 };
 
 }  // namespace detail
