@@ -38,9 +38,10 @@ void throw_cancelled() { throw cancelled{}; }
 void throw_misuse(const char* sentence) { throw std::logic_error(sentence); }
 
 void throw_system_error(std::error_code code, const std::string& what, const std::string& cure) {
+  const bool is_timeout = code == std::errc::timed_out;
+  if (!is_timeout && cure.empty()) throw std::system_error(code, what);
   const std::string message = what + ": " + code.message() + (cure.empty() ? "" : "; " + cure);
-  if (code == std::errc::timed_out) throw timed_out(message);
-  if (cure.empty()) throw std::system_error(code, what);
+  if (is_timeout) throw timed_out(message);
   throw curable_error(code, message);
 }
 

@@ -1,8 +1,7 @@
 #include <gyre/core/local_values.hpp>
 
 #include <gyre/core/pool.hpp>
-
-#include <atomic>
+#include <gyre/core/reference_count.hpp>
 
 namespace gyre::detail {
 
@@ -10,7 +9,7 @@ struct local_values::entry : pooled {
   const void* key;
   std::shared_ptr<const void> value;
   local_values rest;
-  mutable std::atomic<std::size_t> references{1};
+  mutable reference_count references{1};
 };
 
 const local_values::entry* local_values::entry_for(const void* key) const noexcept {
@@ -41,13 +40,11 @@ void local_values::prepend(const void* key, std::shared_ptr<const void> value) {
   first_ = new entry{{}, key, std::move(value), std::move(*this)};
 }
 
-void local_values::retain() const noexcept { first_->references.fetch_add(1, std::memory_order_relaxed); }
+void local_values::retain() const noexcept { first_->references.add(); }
 
 // NOLINTNEXTLINE(misc-no-recursion): as deep as the program has task_local objects
 void local_values::release(const entry* first) noexcept {
-  // Acquire and release put every holder's reads before the deletion.
-  auto& count = first->references;
-  if (count.load(std::memory_order_acquire) == 1 || count.fetch_sub(1, std::memory_order_acq_rel) == 1) delete first;
+  if (first->references.remove()) delete first;
 }
 
 }  // namespace gyre::detail

@@ -68,8 +68,7 @@ void promise_state::call_handler(const unique_function<void()>& handler) noexcep
 }
 
 void promise_state::remove_copy() noexcept {
-  // Acquire and release make what every copy did visible to the last.
-  if (copies_.load(std::memory_order_acquire) != 1 && copies_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  if (!copies_.remove()) return;
   if (!is_marked(claimed) && claim()) {
     if (cancel_requested()) {
       set_cancelled();

@@ -41,13 +41,13 @@ namespace gyre::detail {
   here.announce(site(), name_);
   here.running_ = this;
   // Unless the frame sets `go_on_`, the strand may be on another thread by the time it returns.
-  do {
+  while (top_ != nullptr) {
     top_->handle.resume();
     if (!here.go_on_) [[likely]] {
       return;
     }
     here.go_on_ = false;
-  } while (top_ != nullptr);
+  }
   end(here, true);
 }
 

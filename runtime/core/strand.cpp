@@ -64,14 +64,8 @@ void strand::arrive(work& self) noexcept {
 }
 
 void strand::come_home(work& self) noexcept {
-  auto& line = static_cast<strand&>(self);
-  line.drop_absence();
-  if (line.top_ != nullptr) return arrive(self);
-  executor& here = *this_thread.loop;
-  line.settle(here);
-  here.announce(line.site(), line.name_);
-  here.running_ = &line;
-  line.end(here, true);
+  static_cast<strand&>(self).drop_absence();
+  arrive(self);
 }
 
 void strand::resume(work& self) noexcept {

@@ -13,9 +13,9 @@ blocking_pool& blocking_pool::instance() { return immortal<blocking_pool>(); }
 void blocking_pool::submit(blocking_call& call) {
   std::unique_lock lock(mutex_);
   if (waiting_calls_ >= searchers_ + sleepers_) add_thread();
-  const bool must_wake = ensure_searcher();
   calls_.push_back(call);
   ++waiting_calls_;
+  const bool must_wake = ensure_searcher();
   lock.unlock();
   if (must_wake) called_.notify_one();
 }
@@ -51,7 +51,7 @@ bool blocking_pool::add_thread() {
 }
 
 bool blocking_pool::ensure_searcher() noexcept {
-  if (searchers_ != 0 || sleepers_ == 0) return false;
+  if (calls_.empty() || searchers_ != 0 || sleepers_ == 0) return false;
   --sleepers_;
   ++wake_ups_;
   ++searchers_;
@@ -65,7 +65,7 @@ void blocking_pool::work() noexcept {
     blocking_call& call = calls_.pop_front();
     --waiting_calls_;
     --searchers_;
-    const bool must_wake = !calls_.empty() && ensure_searcher();
+    const bool must_wake = ensure_searcher();
     lock.unlock();
     if (must_wake) called_.notify_one();
     call.run_blocking();
@@ -75,7 +75,7 @@ void blocking_pool::work() noexcept {
   }
   --searchers_;
   --threads_;
-  if (!calls_.empty() && ensure_searcher()) called_.notify_one();
+  if (ensure_searcher()) called_.notify_one();
 }
 
 // False if the thread is to end.

@@ -32,7 +32,7 @@ class blocking_pool {
 
  private:
   bool add_thread();
-  /// True if the caller is to notify `called_`.
+  /// Makes sure that some thread searches, if calls wait. True if the caller is to notify `called_`.
   bool ensure_searcher() noexcept;
   void work() noexcept;
   bool sleep(std::unique_lock<std::mutex>& lock, instant retire_at) noexcept;

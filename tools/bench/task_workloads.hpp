@@ -151,4 +151,18 @@ inline double wake_ups_of_other_threads(std::size_t milliseconds) {
   return static_cast<double>(so_far() - before);
 }
 
+/// On a plain thread, calls `start(index)` for a batch of futures, and then blocks for each, which gives its index.
+template <class Start>
+double time_batches(std::size_t count, std::size_t batch, Start start) {
+  std::vector<decltype(start(count))> started;
+  std::uint64_t sum = 0;
+  const stopwatch watch;
+  for (std::size_t next = 0; next < count; started.clear()) {
+    while (next < count && started.size() < batch) started.push_back(start(next++));
+    for (auto& each : started) sum += each.get();
+  }
+  check_sum(sum, count);
+  return watch.nanoseconds_per(count);
+}
+
 }  // namespace bench

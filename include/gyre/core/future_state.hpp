@@ -7,6 +7,7 @@
 #pragma once
 
 #include <gyre/core/pool.hpp>
+#include <gyre/core/reference_count.hpp>
 #include <gyre/core/result.hpp>
 
 #include <atomic>
@@ -73,12 +74,9 @@ class future_state : public pooled_object {
   /// Whether the work ends only once `loop` has terminated.
   [[nodiscard]] virtual bool outlasts(const executor& /*loop*/) const noexcept { return false; }
 
-  void retain() noexcept { references_.fetch_add(1, std::memory_order_relaxed); }
+  void retain() noexcept { references_.add(); }
   void release() noexcept {
-    // Acquire and release make every holder's writes visible to the one that deletes.
-    if (references_.load(std::memory_order_acquire) == 1 || references_.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-      delete this;
-    }
+    if (references_.remove()) delete this;
   }
 
   /// The consumer lets go.
@@ -168,7 +166,7 @@ class future_state : public pooled_object {
   };
   executor* origin_;
   std::source_location site_;
-  std::atomic<std::uint32_t> references_;
+  reference_count references_;
   std::atomic<bool> cancel_requested_{false};
   ending ending_ = ending::value;
   bool logged_ = false;

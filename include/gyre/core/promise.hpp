@@ -2,11 +2,11 @@
 
 #include <gyre/core/future.hpp>
 #include <gyre/core/future_state.hpp>
+#include <gyre/core/reference_count.hpp>
 #include <gyre/core/spin_lock.hpp>
 #include <gyre/core/unique_function.hpp>
 
 #include <atomic>
-#include <cstdint>
 #include <exception>
 #include <source_location>
 #include <utility>
@@ -27,7 +27,7 @@ class promise_state : public future_state {
   void set_cancel_handler(unique_function<void()> handler);
 
   /// There is one copy of the promise at first. The last to go breaks it, unless it has a result.
-  void add_copy() noexcept { copies_.fetch_add(1, std::memory_order_relaxed); }
+  void add_copy() noexcept { copies_.add(); }
   void remove_copy() noexcept;
 
  protected:
@@ -51,7 +51,7 @@ class promise_state : public future_state {
   void call_handler(const unique_function<void()>& handler) noexcept;
 
   std::atomic<unsigned> flags_{0};
-  std::atomic<std::uint32_t> copies_{1};
+  reference_count copies_;
   spin_lock lock_;  ///< Guards the rest.
   bool asked_ = false;
   unique_function<void()> cancel_handler_;

@@ -157,15 +157,7 @@ template <auto Start>
 double gather_on_thread(std::size_t count, std::size_t batch) {
   background_loop loop;
   const auto target = loop.get_executor();
-  std::vector<number> started;
-  std::uint64_t sum = 0;
-  const stopwatch watch;
-  for (std::size_t next = 0; next < count; started.clear()) {
-    while (next < count && started.size() < batch) started.push_back(Start(target, next++));
-    for (auto& each : started) sum += each.get();
-  }
-  check_sum(sum, count);
-  return watch.nanoseconds_per(count);
+  return time_batches(count, batch, [&](std::size_t index) { return Start(target, index); });
 }
 
 }  // namespace

@@ -93,17 +93,11 @@ number promise(gyre::event_loop& target, std::uint64_t value) {
 }
 
 template <auto Start>
-void start_batch(gyre::event_loop& target, std::vector<number>& started, std::size_t first, std::size_t end) {
-  started.clear();
-  for (std::size_t index = first; index < end; ++index) started.push_back(Start(target, index));
-}
-
-template <auto Start>
 gyre::task<> await_batches(gyre::event_loop& target, std::size_t count, std::size_t batch) {
   std::vector<number> started;
   std::uint64_t sum = 0;
-  for (std::size_t first = 0; first < count; first += batch) {
-    start_batch<Start>(target, started, first, std::min(first + batch, count));
+  for (std::size_t next = 0; next < count; started.clear()) {
+    while (next < count && started.size() < batch) started.push_back(Start(target, next++));
     for (auto& each : started) sum += co_await std::move(each);
   }
   check_sum(sum, count);
@@ -115,16 +109,7 @@ double gather(std::size_t count, std::size_t batch) {
   started_loops loops(Caller);
   gyre::event_loop& target = loops.away();
   if constexpr (Caller != from::thread) return time_on(loops.home(), count, await_batches<Start>(target, count, batch));
-
-  std::vector<number> started;
-  std::uint64_t sum = 0;
-  const stopwatch watch;
-  for (std::size_t first = 0; first < count; first += batch) {
-    start_batch<Start>(target, started, first, std::min(first + batch, count));
-    for (auto& each : started) sum += each.get();
-  }
-  check_sum(sum, count);
-  return watch.nanoseconds_per(count);
+  return time_batches(count, batch, [&](std::size_t index) { return Start(target, index); });
 }
 
 }  // namespace
