@@ -2,6 +2,9 @@
 
 #include <gyre/core/log.hpp>
 
+#include "core/peer_failure.hpp"
+#include "core/standard_error.hpp"
+
 #include <cxxabi.h>
 
 #include <cstdlib>
@@ -20,6 +23,16 @@ class curable_error : public std::system_error {
   std::runtime_error message_;
 };
 
+template <class Error>
+struct peers_error : Error, detail::peer_failure {
+  peers_error(const Error& error, detail::connection_id on) : Error(error), peer_failure{on} {}
+};
+
+bool is_peers_doing(std::error_code code) noexcept {
+  return code == std::errc::connection_reset || code == std::errc::broken_pipe ||
+         code == std::errc::connection_aborted || code == std::errc::not_connected;
+}
+
 }  // namespace
 
 timed_out::timed_out(const std::string& message)
@@ -37,22 +50,27 @@ void throw_cancelled() { throw cancelled{}; }
 
 void throw_misuse(const char* sentence) { throw std::logic_error(sentence); }
 
-void throw_system_error(std::error_code code, const std::string& what, const std::string& cure) {
-  const bool is_timeout = code == std::errc::timed_out;
-  if (!is_timeout && cure.empty()) throw std::system_error(code, what);
+void throw_system_error(std::error_code code, const std::string& what, const std::string& cure, connection_id on) {
   const std::string message = what + ": " + code.message() + (cure.empty() ? "" : "; " + cure);
-  if (is_timeout) throw timed_out(message);
+  if (code == std::errc::timed_out) throw_timed_out(message, on);
+  if (on != connection_id::none && is_peers_doing(code)) throw peers_error(curable_error(code, message), on);
   throw curable_error(code, message);
+}
+
+void throw_timed_out(const std::string& message, connection_id silent) {
+  if (silent != connection_id::none) throw peers_error(timed_out(message), silent);
+  throw timed_out(message);
 }
 
 void throw_no_value(std::error_code code) { throw_system_error(code, "result has no value"); }
 
-void throw_errno(int number, const std::string& what, const std::string& cure) {
-  throw_system_error({number, std::system_category()}, what, cure);
+void throw_errno(int number, const std::string& what, const std::string& cure, connection_id on) {
+  throw_system_error({number, std::system_category()}, what, cure, on);
 }
 
 void abort_with(const std::string& sentence) noexcept {
   log(sentence);
+  flush_standard_error();
   std::abort();
 }
 

@@ -1,5 +1,7 @@
 #include "core/lane.hpp"
 
+#include "core/thread_owned.hpp"
+
 #include <new>
 #include <vector>
 
@@ -25,14 +27,14 @@ struct routes_owner {
 }  // namespace
 
 route* add_route(std::size_t index) noexcept {
-  if (routes_are_gone) return nullptr;
-  static thread_local routes_owner owner;
+  routes_owner* owner = routes_are_gone ? nullptr : thread_owned<routes_owner>();
+  if (owner == nullptr) return nullptr;
   try {
-    owner.routes.resize(index + 1);
+    owner->routes.resize(index + 1);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
-  own_routes = owner.routes;
+  own_routes = owner->routes;
   return &own_routes[index];
 }
 

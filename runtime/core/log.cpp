@@ -1,12 +1,12 @@
 #include <gyre/core/log.hpp>
 
 #include <gyre/core/errors.hpp>
+#include "core/held_log.hpp"
 #include "core/immortal.hpp"
-#include "core/sigpipe.hpp"
+#include "core/standard_error.hpp"
 
 #include <fmt/format.h>
 
-#include <cstdio>
 #include <memory>
 #include <mutex>
 
@@ -30,10 +30,7 @@ std::string explain(const std::exception_ptr& error) {
   }
 }
 
-void write_to_standard_error(std::string_view message) noexcept {
-  const detail::sigpipe_blocker blocked;
-  if (std::fprintf(stderr, "gyre: %.*s\n", static_cast<int>(message.size()), message.data()) < 0) blocked.discard();
-}
+constinit thread_local std::vector<std::string>* held_messages = nullptr;
 
 }  // namespace
 
@@ -46,8 +43,17 @@ void set_log_sink(log_sink sink) {
 
 namespace detail {
 
+held_log::diversion::diversion(held_log& held) noexcept { held_messages = &held.messages_; }
+
+held_log::diversion::~diversion() { held_messages = nullptr; }
+
+held_log::~held_log() {
+  for (const std::string& message : messages_) log(message);
+}
+
 void log(std::string_view message) noexcept {
   try {
+    if (held_messages != nullptr) return held_messages->push_back(std::string(message));
     auto& holder = immortal<sink_holder>();
     const std::lock_guard lock(holder.mutex);
     if (const auto sink = holder.sink) return (*sink)(std::string(message));
@@ -59,10 +65,14 @@ void log(std::string_view message) noexcept {
 
 void log_failure(std::string_view subject, std::source_location site, const std::exception_ptr& error) noexcept {
   try {
-    log(fmt::format("{} at {} failed: {}", subject, place_of(site), explain(error)));
+    log(describe_failure(subject, site, error));
   } catch (...) {
     log("a task failed, and there is no memory to say more");
   }
+}
+
+std::string describe_failure(std::string_view subject, std::source_location site, const std::exception_ptr& error) {
+  return fmt::format("{} at {} failed: {}", subject, place_of(site), explain(error));
 }
 
 std::string place_of(std::source_location site) {

@@ -7,6 +7,7 @@
 #include <gyre/core/spin_lock.hpp>
 #include "core/prefetch.hpp"
 #include "core/slabs.hpp"
+#include "core/thread_owned.hpp"
 
 #include <malloc.h>
 
@@ -38,6 +39,10 @@ constexpr std::size_t depot_limit_when_idle = 2 * kibibyte * kibibyte;
 
 using size_classes::class_count;
 using size_classes::size_of;
+
+constexpr std::align_val_t unpooled_alignment(std::size_t size_class) {
+  return std::align_val_t{size_classes::alignment_of(size_of(size_class))};
+}
 
 constexpr std::size_t longest_batch = 64;
 constexpr std::size_t cache_line = 64;
@@ -141,19 +146,14 @@ struct stock {
 };
 
 /// Null while the thread's destructors run, or if there was no memory for it.
-stock* own_stock() noexcept {
-  if (stock_is_gone) return nullptr;
-  thread_local std::unique_ptr<stock> owned;
-  if (!owned) owned.reset(new (std::nothrow) stock);
-  return owned.get();
-}
+stock* own_stock() noexcept { return stock_is_gone ? nullptr : thread_owned<stock>(); }
 
 }  // namespace
 
 GYRE_THREAD_LOCAL shelf* own_shelves = bare_shelves.data();
 
 void* refill_and_allocate(std::size_t size_class) {
-  if (!pooling) return ::operator new(size_of(size_class));
+  if (!pooling) return ::operator new(size_of(size_class), unpooled_alignment(size_class));
   stock* own = own_stock();
   if (own == nullptr) return take_blocks(size_class, 1).first;
 
@@ -166,7 +166,7 @@ void* refill_and_allocate(std::size_t size_class) {
 }
 
 void make_room_and_free(void* block, std::size_t size_class) noexcept {
-  if (!pooling) return ::operator delete(block);
+  if (!pooling) return ::operator delete(block, unpooled_alignment(size_class));
   stock* own = own_stock();
   if (own == nullptr) return give_blocks_back(size_class, new (block) free_block{});
 

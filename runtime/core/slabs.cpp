@@ -84,9 +84,14 @@ class alignas(64) slab : public list_node {
   static constexpr std::size_t word_bits = 64;
 
   explicit slab(std::size_t block_size) noexcept
-      : block_size_(static_cast<std::uint32_t>(block_size)), capacity_((slab_bytes - sizeof(slab)) / block_size) {}
+      : block_size_(static_cast<std::uint32_t>(block_size)), capacity_((slab_bytes - head_size()) / block_size) {}
 
-  std::byte* blocks() noexcept { return reinterpret_cast<std::byte*>(this + 1); }
+  [[nodiscard]] std::size_t head_size() const noexcept {
+    const std::size_t alignment = size_classes::alignment_of(block_size_);
+    return (sizeof(slab) + alignment - 1) & ~(alignment - 1);
+  }
+
+  std::byte* blocks() noexcept { return reinterpret_cast<std::byte*>(this) + head_size(); }
 
   std::uint32_t block_size_;
   std::size_t capacity_;

@@ -3,6 +3,7 @@
 #include <gyre/core/log.hpp>
 #include <gyre/core/strand.hpp>
 #include "core/task_names.hpp"
+#include "core/text.hpp"
 
 #include <fmt/format.h>
 
@@ -21,15 +22,10 @@ using records = std::vector<const task_record*>;
 /// Equal for tasks that are to be folded together.
 std::string likeness(const task_record& task) {
   std::string key = task.loop + '\0' + (task.cancelled ? 'c' : ' ');
-  const auto add_without_numbers = [&](const std::string& text) {
-    std::ranges::copy_if(text, std::back_inserter(key), [](char each) { return each < '0' || each > '9'; });
-    key += '\0';
-  };
   const auto add_site = [&](std::source_location site) {
     fmt::format_to(std::back_inserter(key), "{}:{} ", fmt::ptr(site.file_name()), site.line());
   };
-  add_without_numbers(task.name);
-  add_without_numbers(task.waiting_for);
+  key += without_numbers(task.name) + '\0' + without_numbers(task.waiting_for) + '\0';
   add_site(task.spawned_at);
   std::ranges::for_each(task.awaits, add_site);
   return key;

@@ -13,6 +13,12 @@ inline std::string_view trimmed(std::string_view text) noexcept {
   return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
+/// What is left to tell two texts apart, if they are to count as alike when they differ only in numbers.
+inline std::string without_numbers(std::string text) {
+  std::erase_if(text, [](char each) { return each >= '0' && each <= '9'; });
+  return text;
+}
+
 /// ASCII only, so the locale has no say.
 inline std::string lower_case(std::string_view text) {
   std::string lowered(text);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <utility>
@@ -27,5 +28,18 @@ class unique_fd {
  private:
   int fd_ = -1;
 };
+
+/// Takes over what a call that makes a descriptor has returned. Empty on failure, with `errno` set.
+///
+/// Every new descriptor goes through here. One that got the number of a closed standard stream is moved, or it would
+/// receive whatever the process prints.
+inline unique_fd new_descriptor(long returned) noexcept {
+  unique_fd made(static_cast<int>(returned));
+  if (!made || made.get() > STDERR_FILENO) return made;
+  return unique_fd(fcntl(made.get(), F_DUPFD_CLOEXEC, STDERR_FILENO + 1));
+}
+
+/// What a process inherits is never close-on-exec, so such a descriptor only got the number because that was free.
+inline bool is_standard_stream(int fd) noexcept { return fcntl(fd, F_GETFD) == 0; }
 
 }  // namespace gyre::detail

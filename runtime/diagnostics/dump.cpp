@@ -106,16 +106,16 @@ void dump_tasks_on_signal(int signal) {
   const std::lock_guard lock(mutex);
   if ((served & wanted) != 0) return;
 
-  unique_fd event(eventfd(0, EFD_CLOEXEC));
+  unique_fd event = new_descriptor(eventfd(0, EFD_CLOEXEC));
   if (!event) throw_errno(errno, "eventfd for dump_tasks_on_signal");
-  start_thread("gyre-dump", [fd = event.get()] {
+  start_detached_thread("gyre-dump", runs_code_of::gyre, [fd = event.get()] {
     for (eventfd_t count = 0; eventfd_read(fd, &count) == 0 || errno == EINTR; count = 0) {
       if (count == 0) continue;
       std::string text = dump_tasks();
       text.pop_back();
       log(text);
     }
-  }).detach();
+  });
   signal_relay::open(wanted, event.release());
   served |= wanted;
 }

@@ -9,6 +9,7 @@
 #include "core/real_time.hpp"
 #include "core/task_names.hpp"
 #include "core/tracer.hpp"
+#include "core/unique_fd.hpp"
 #include "diagnostics/recording.hpp"
 
 #include <fmt/core.h>
@@ -111,8 +112,11 @@ std::string stop_trace() { return detail::as_chrome_trace(detail::immortal<detai
 
 void save_trace(const path_text& path) {
   if (detail::active_tracer.load() == nullptr) std::ignore = stop_trace();  // Throws before the file is emptied.
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "we"), &std::fclose);
+  auto opened = detail::new_descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(opened ? fdopen(opened.get(), "w") : nullptr,
+                                                             &std::fclose);
   if (const int failure = errno; !file) detail::throw_errno(failure, "open " + path.quoted());
+  opened.release();
   const std::string json = stop_trace();
   if (std::fwrite(json.data(), 1, json.size(), file.get()) != json.size() || std::fflush(file.get()) != 0) {
     const int failure = errno;

@@ -5,7 +5,6 @@
 // it is, so a process that was stopped and continued raises no alarm.
 
 #include <gyre/core/log.hpp>
-#include "core/cpus.hpp"
 #include "core/real_time.hpp"
 #include "core/task_names.hpp"
 #include "diagnostics/native_stack.hpp"
@@ -103,11 +102,6 @@ class watchdog {
 }  // namespace
 
 void watch_for_stalls() noexcept {
-  cpu_set::of_process().apply();  // The loop that started this thread may be pinned.
-  sigset_t all{};
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, nullptr);
-
   watchdog dog;
   nanoseconds interval = longest_interval;
   do {

@@ -1,14 +1,21 @@
 #include "driver/blocking_pool.hpp"
 
-#include "core/cpus.hpp"
 #include "core/immortal.hpp"
 #include "core/real_time.hpp"
 #include "core/spin_policy.hpp"
-#include "core/threads.hpp"
+
+#include <array>
 
 namespace gyre::detail {
 
-blocking_pool& blocking_pool::instance() { return immortal<blocking_pool>(); }
+blocking_pool& blocking_pool::of(blocking_work kind) {
+  struct pools {
+    std::array<blocking_pool, 3> by_kind{{{"gyre-offload", runs_code_of::users},
+                                          {"gyre-files", runs_code_of::gyre},
+                                          {"gyre-lookups", runs_code_of::gyre}}};
+  };
+  return immortal<pools>().by_kind[static_cast<std::size_t>(kind)];
+}
 
 void blocking_pool::submit(blocking_call& call) {
   std::unique_lock lock(mutex_);
@@ -40,7 +47,7 @@ void blocking_pool::set_limits(std::size_t max_threads, std::chrono::nanoseconds
 bool blocking_pool::add_thread() {
   if (threads_ >= max_threads_) return false;
   try {
-    start_thread("gyre-offload", [this] { work(); }).detach();
+    start_detached_thread(thread_name_, whom_, [this] { work(); });
   } catch (...) {
     if (threads_ == 0) throw;
     return false;  // The threads that there are will get to the call.
@@ -59,7 +66,6 @@ bool blocking_pool::ensure_searcher() noexcept {
 }
 
 void blocking_pool::work() noexcept {
-  cpu_set::of_process().apply();  // The loop that started this thread may be pinned.
   std::unique_lock lock(mutex_);
   while (await_call(lock)) {
     blocking_call& call = calls_.pop_front();

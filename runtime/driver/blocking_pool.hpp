@@ -4,6 +4,8 @@
 #include <gyre/core/list.hpp>
 #include <gyre/driver/blocking_call.hpp>
 
+#include "core/threads.hpp"
+
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
@@ -20,7 +22,9 @@ namespace gyre::detail {
 /// while threads sleep, and a flood of brief calls does not cost a wake-up each.
 class blocking_pool {
  public:
-  static blocking_pool& instance();
+  static blocking_pool& of(blocking_work kind);
+
+  blocking_pool(const char* thread_name, runs_code_of whom) noexcept : thread_name_(thread_name), whom_(whom) {}
 
   /// Throws: `std::system_error` if there is no thread and none can be started. The call is then not queued.
   void submit(blocking_call& call);
@@ -37,6 +41,9 @@ class blocking_pool {
   void work() noexcept;
   bool sleep(std::unique_lock<std::mutex>& lock, instant retire_at) noexcept;
   bool await_call(std::unique_lock<std::mutex>& lock) noexcept;
+
+  const char* thread_name_;
+  runs_code_of whom_;
 
   std::mutex mutex_;
   std::condition_variable called_;

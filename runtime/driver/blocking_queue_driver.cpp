@@ -18,6 +18,7 @@ class blocking_queue_driver final : public io_driver {
   void cancel(operation& /*request*/) noexcept override {}
   bool has_events() noexcept override { return false; }
   bool poll() noexcept override { return false; }
+  void collect_all() noexcept override {}
 
   void wait(nanoseconds timeout) noexcept override {
     std::unique_lock lock(mutex_);

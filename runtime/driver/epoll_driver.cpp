@@ -1,16 +1,14 @@
-// Does with readiness and ordinary system calls what a ring would.
-//
-// A request in flight is in one place: queued to be tried, parked until its descriptor is ready, with the blocking
-// pool, or cancelled. Only with the pool is its list node free. As on a ring, nothing is tried inside `submit`.
+// Waits in `epoll_wait`, with an eventfd for a doorbell and a timerfd for an alarm. `epoll_wait` itself counts in
+// milliseconds, and `epoll_pwait2` is missing before Linux 5.11 and may be late by a thousandth of the wait.
 
 #include "core/real_time.hpp"
-#include "driver/epoll_set.hpp"
 #include "driver/io_driver.hpp"
-#include "driver/pooled_requests.hpp"
-#include "driver/system_calls.hpp"
-#include "driver/watch_table.hpp"
+#include "driver/plain_requests.hpp"
 
-#include <cerrno>
+#include <sys/eventfd.h>
+#include <sys/timerfd.h>
+
+#include <algorithm>
 
 namespace gyre::detail {
 namespace {
@@ -19,39 +17,38 @@ using namespace std::chrono_literals;
 
 class epoll_driver final : public io_driver {
  public:
-  explicit epoll_driver(const driver_settings& settings) : in_flight_(settings.in_flight), hosted_(settings.hosted) {}
+  // The doorbell and the alarm are never read: each write or expiry is an edge of its own.
+  explicit epoll_driver(const driver_settings& settings)
+      : requests_(*this, settings.in_flight), hosted_(settings.hosted) {
+    kernel_.watch_own(doorbell_.get());
+    kernel_.watch_own(alarm_.get());
+  }
 
   [[nodiscard]] driver kind() const noexcept override { return driver::epoll; }
 
-  void submit(operation& request) noexcept override {
-    to_try_.push_back(request);
-    in_flight_.add();
-  }
+  void submit(operation& request) noexcept override { requests_.submit(request); }
 
-  void cancel(operation& request) noexcept override {
-    if (request.linked()) {
-      request.unlink();
-    } else if (!pooled_.withdraw(request)) {
-      return;
-    }
-    cancelled_.push_back(request);
-  }
+  void cancel(operation& request) noexcept override { requests_.cancel(request); }
 
-  bool has_events() noexcept override { return has_queued() || (any_parked() && look()); }
+  bool has_events() noexcept override { return requests_.has_queued() || (requests_.any_parked() && look()); }
 
   bool poll() noexcept override {
-    if (hosted_ || (any_parked() && real_now() >= next_look_)) look();
-    if (!has_queued()) return false;
-    carry_out();
+    if (hosted_ || (requests_.any_parked() && real_now() >= next_look_)) look();
+    if (!requests_.has_queued()) return false;
+    requests_.carry_out();
     return true;
   }
 
   void wait(nanoseconds timeout) noexcept override {
-    kernel_.collect(has_queued() ? 0ns : timeout);
-    carry_out();
+    const bool sleeps = timeout > 0ns && !requests_.has_queued();
+    if (sleeps) set_alarm(timeout);
+    kernel_.collect(sleeps);
+    requests_.carry_out();
   }
 
-  void ring() noexcept override { kernel_.ring(); }
+  void collect_all() noexcept override { requests_.collect_all(); }
+
+  void ring() noexcept override { eventfd_write(doorbell_.get(), 1); }
 
   [[nodiscard]] int native_handle() const noexcept override { return kernel_.fd(); }
 
@@ -59,75 +56,30 @@ class epoll_driver final : public io_driver {
   /// Asking the kernel is a system call even if nothing has happened, so a loop that has other work asks only so often.
   static constexpr nanoseconds time_between_looks = 25us;
 
-  [[nodiscard]] bool has_queued() const noexcept {
-    return !to_try_.empty() || !cancelled_.empty() || kernel_.has_collected() || pooled_.any_ended();
-  }
-
-  [[nodiscard]] bool any_parked() const noexcept { return in_flight_.get() > pooled_.size(); }
+  /// A loop that sleeps again and again towards one deadline gives it as timeouts that add up a little differently.
+  static constexpr nanoseconds same_deadline = 5us;
 
   bool look() noexcept {
     next_look_ = real_now() + time_between_looks;
-    return kernel_.collect(0ns);
+    return kernel_.collect(false);
   }
 
-  void carry_out() noexcept {
-    kernel_.take([this](int fd, std::uint32_t events) { watches_.wake(fd, events, to_try_); });
-    if (pooled_.any_ended()) pooled_.take_ended([this](operation& request, int result) { complete(request, result); });
-
-    list<operation> batch;  // What these submit as they complete waits for the next turn.
-    batch.splice(to_try_);
-    while (!batch.empty()) advance(batch.pop_front());
-    batch.splice(cancelled_);
-    while (!batch.empty()) end_cancelled(batch.pop_front());
+  void set_alarm(nanoseconds timeout) noexcept {
+    const instant now = real_now();
+    const instant due = after(now, timeout);
+    if (alarm_at_ <= now) alarm_at_ = never;
+    if (std::chrono::abs(due - alarm_at_) < same_deadline) return;
+    alarm_at_ = due;
+    itimerspec setting{};  // Zero turns it off.
+    if (due != never) setting.it_value = {.tv_sec = timeout / 1s, .tv_nsec = (timeout % 1s).count()};
+    timerfd_settime(alarm_.get(), 0, &setting, nullptr);
   }
 
-  void advance(operation& request) noexcept {
-    io_uring_sqe sqe{};
-    request.prepare(sqe);
-    if (watches_.park_if_drained(request, sqe)) return;
-    const attempt tried = try_without_blocking(sqe, watches_.knows_file(request, sqe));
-    switch (tried.outcome) {
-      case attempt::verdict::ended: return end(request, sqe, tried.result);
-      case attempt::verdict::not_ready:
-        if (const int failure = watches_.park(request, sqe)) end(request, sqe, -failure);
-        return;
-      case attempt::verdict::would_block:
-        watches_.note_end(request, sqe, 0);
-        if (!pooled_.start(request, sqe)) give_up(request, sqe, -ENOMEM);
-        return;
-    }
-  }
-
-  // A ring tries a request before it reads the cancellation behind it, so what can end at once does here too.
-  void end_cancelled(operation& request) noexcept {
-    io_uring_sqe sqe{};
-    request.prepare(sqe);
-    const attempt tried = try_without_blocking(sqe);
-    if (tried.outcome == attempt::verdict::ended && tried.result != -EBADF) return end(request, sqe, tried.result);
-    give_up(request, sqe, -ECANCELED);
-  }
-
-  // Whoever asks for a close has let go of the descriptor, so it is done here rather than not at all.
-  void give_up(operation& request, const io_uring_sqe& sqe, int result) noexcept {
-    end(request, sqe, sqe.opcode == IORING_OP_CLOSE ? call_blocking(sqe) : result);
-  }
-
-  void end(operation& request, const io_uring_sqe& sqe, int result) noexcept {
-    watches_.note_end(request, sqe, result);
-    complete(request, result);
-  }
-
-  void complete(operation& request, int result) noexcept {
-    in_flight_.subtract();
-    request.complete(result, 0);
-  }
-
-  epoll_set kernel_;
-  watch_table watches_{kernel_};
-  pooled_requests pooled_{kernel_};
-  list<operation> to_try_;
-  list<operation> cancelled_;
-  counter& in_flight_;
+  plain_requests requests_;
+  epoll_set& kernel_ = requests_.kernel();
+  unique_fd doorbell_ = driver_descriptor(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
+  unique_fd alarm_ = driver_descriptor(timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC));
+  instant alarm_at_ = never;
   const bool hosted_;
   instant next_look_;
 };

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <gyre/core/clock.hpp>
 #include "core/unique_fd.hpp"
 
 #include <sys/epoll.h>
@@ -13,14 +12,16 @@
 
 namespace gyre::detail {
 
-/// An epoll instance whose registrations are all edge-triggered, with a doorbell and an alarm.
-///
-/// The alarm is a timerfd. `epoll_wait` counts in milliseconds, and `epoll_pwait2` is missing before Linux 5.11 and
-/// may be late by a thousandth of the wait.
+/// Takes over a descriptor that a driver has made. Throws: `std::system_error` that names the cause and the cure.
+unique_fd driver_descriptor(int returned);
+
+/// An epoll instance whose registrations are all edge-triggered.
 class epoll_set {
  public:
+  static constexpr std::size_t batch_size = 256;
+
   /// Throws: `std::system_error` that names the cause and the cure.
-  epoll_set();
+  epoll_set() : epoll_(driver_descriptor(epoll_create1(EPOLL_CLOEXEC))) {}
 
   [[nodiscard]] int fd() const noexcept { return epoll_.get(); }
 
@@ -28,35 +29,20 @@ class epoll_set {
   int watch(int fd, std::uint32_t events, bool probably_watched) noexcept;
   void forget(int fd) noexcept;
 
-  /// Ends the current `collect` or else the next. For any thread.
-  void ring() const noexcept;
+  /// Registers one of the driver's own for reading. Throws: `std::system_error`.
+  void watch_own(int fd);
 
-  /// Fetches events, waiting for at most `timeout`, unless some are still to be taken. Says whether there are any.
-  bool collect(nanoseconds timeout) noexcept;
+  /// Fetches a batch of events, unless some are still to be taken, and says whether there are any.
+  bool collect(bool wait_for_one) noexcept;
+  [[nodiscard]] std::size_t collected() const noexcept { return collected_; }
 
-  [[nodiscard]] bool has_collected() const noexcept { return collected_ != 0; }
-
-  /// Passes each collected event of a watched descriptor to `handle`.
-  template <class Handler>
-  void take(Handler handle) noexcept {
-    for (const epoll_event& event : std::span(events_).first(std::exchange(collected_, 0))) {
-      if (event.data.fd == alarm_.get()) {
-        alarm_at_ = never;
-      } else if (event.data.fd != doorbell_.get()) {
-        handle(event.data.fd, event.events);
-      }
-    }
-  }
+  /// Gives the events that were collected. They last until the next `collect`.
+  std::span<const epoll_event> take() noexcept { return std::span(events_).first(std::exchange(collected_, 0)); }
 
  private:
-  void set_alarm(instant due) noexcept;
-
   unique_fd epoll_;
-  unique_fd doorbell_;
-  unique_fd alarm_;
-  instant alarm_at_ = never;
   std::size_t collected_ = 0;
-  std::array<epoll_event, 256> events_{};
+  std::array<epoll_event, batch_size> events_{};
 };
 
 }  // namespace gyre::detail

@@ -22,10 +22,12 @@ driver driver_from_environment() {
   throw std::invalid_argument(fmt::format("GYRE_DRIVER is {}; it must be io_uring or epoll", in_quotes(given)));
 }
 
-/// Whether io_uring is out of reach for good, rather than short of memory or descriptors just now.
+/// Whether epoll can do what io_uring cannot. Locked memory is among the causes: some kernels charge rings to a limit
+/// that all of a user's processes share.
 bool rules_out_io_uring(std::error_code cause) {
   return cause == std::errc::operation_not_permitted || cause == std::errc::permission_denied ||
-         cause == std::errc::function_not_supported || cause == std::errc::invalid_argument;
+         cause == std::errc::function_not_supported || cause == std::errc::invalid_argument ||
+         cause == std::errc::not_enough_memory;
 }
 
 std::unique_ptr<io_driver> make_best_driver(const driver_settings& settings) {

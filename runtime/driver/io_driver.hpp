@@ -11,7 +11,7 @@ namespace gyre::detail {
 
 /// How a loop waits and is woken. Everything but `ring` is for the thread that made the driver.
 ///
-/// Operations complete only inside `poll` and `wait`, each exactly once.
+/// Operations complete only inside `poll`, `wait` and `collect_all`, each exactly once.
 class io_driver {
  public:
   io_driver() = default;
@@ -21,6 +21,9 @@ class io_driver {
   [[nodiscard]] virtual driver kind() const noexcept = 0;
 
   virtual void submit(operation& request) noexcept = 0;
+
+  /// The same with ordinary system calls, for a request that a ring has given up on, or would wait for badly.
+  virtual void submit_plainly(operation& request) noexcept { submit(request); }
 
   /// Asks a request in flight to end early. It still completes, with its result or with `-ECANCELED`.
   virtual void cancel(operation& request) noexcept = 0;
@@ -34,6 +37,9 @@ class io_driver {
   /// The same, but first blocks until a request ends, the driver is rung, or `timeout` passes. May return early.
   virtual void wait(nanoseconds timeout) noexcept = 0;
 
+  /// Completes every request that could end before this call. `poll` may leave some for the next.
+  virtual void collect_all() noexcept = 0;
+
   /// Ends the current `wait` or else the next. For any thread.
   virtual void ring() noexcept = 0;
 
@@ -45,7 +51,8 @@ struct driver_settings {
   driver kind;
   unsigned ring_entries;
   bool hosted;
-  counter& in_flight;  ///< The driver keeps the number of its operations here.
+  counter& in_flight;           ///< The driver keeps the number of its operations here.
+  bool borrows_thread = false;  ///< The thread is the user's, and goes on after the driver has gone.
 };
 
 /// Throws: `std::system_error` that names the cause and the cure; `std::invalid_argument` for a bad `GYRE_DRIVER`.

@@ -2,6 +2,8 @@
 
 #include <gyre/core/errors.hpp>
 
+#include "core/unique_fd.hpp"
+
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -43,7 +45,11 @@ std::atomic<unsigned> rings_closed{0};
 int open_ring(unsigned entries, io_uring& ring, io_uring_params parameters) noexcept {
   const int result = io_uring_queue_init_params(entries, &ring, &parameters);
   static_cast<void>(rings_closed.load(std::memory_order_acquire));
-  return result;
+  if (result < 0) return result;
+  ring.ring_fd = ring.enter_ring_fd = new_descriptor(ring.ring_fd).release();
+  if (ring.ring_fd >= 0) return 0;
+  close_ring(ring);
+  return -EMFILE;
 }
 
 void close_ring(io_uring& ring) noexcept {
@@ -63,8 +69,7 @@ kernel_ring::kernel_ring(unsigned entries, bool hosted) {
     parameters.cq_entries = entries * completions_per_entry;
     result = open_ring(entries, ring_, parameters);
   }
-  // A sandbox may allow the one call and not the other.
-  if (result == 0 && syscall(SYS_io_uring_enter, fd(), 0, 0, 0, nullptr, 0) < 0) {
+  if (result == 0 && !can_be_entered()) {
     result = -errno;
     close_ring(ring_);
   }
@@ -72,6 +77,10 @@ kernel_ring::kernel_ring(unsigned entries, bool hosted) {
 
   if (io_uring_register_ring_fd(&ring_) == 1) enter_flags_ = IORING_ENTER_REGISTERED_RING;
   if ((ring_.features & feature_no_iowait) != 0) wait_flags_ |= enter_no_iowait;
+}
+
+bool kernel_ring::can_be_entered() const noexcept {
+  return syscall(SYS_io_uring_enter, fd(), 0, 0, 0, nullptr, 0) >= 0;
 }
 
 io_uring_sqe& kernel_ring::next_sqe() noexcept {

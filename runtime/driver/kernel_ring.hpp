@@ -21,8 +21,14 @@ class kernel_ring {
 
   [[nodiscard]] int fd() const noexcept { return ring_.ring_fd; }
 
+  /// False, with `errno` set, if a sandbox forbids it.
+  [[nodiscard]] bool can_be_entered() const noexcept;
+
   /// A zeroed SQE. If the queue is full, it is handed to the kernel first.
   io_uring_sqe& next_sqe() noexcept;
+
+  /// Takes back the SQE that was given last.
+  void drop_last_sqe() noexcept { --ring_.sq.sqe_tail; }
 
   [[nodiscard]] bool has_unsubmitted() const noexcept { return io_uring_sq_ready(&ring_) != 0; }
 

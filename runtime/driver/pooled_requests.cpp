@@ -31,7 +31,7 @@ void pooled_requests::call::report() noexcept {
 
 bool pooled_requests::start(operation& request, const io_uring_sqe& sqe) noexcept {
   try {
-    blocking_pool::instance().submit(calls_.try_emplace(&request, *this, request, sqe).first->second);
+    blocking_pool::of(blocking_work::files).submit(calls_.try_emplace(&request, *this, request, sqe).first->second);
     return true;
   } catch (const std::system_error& error) {
     static std::atomic<bool> said{false};
@@ -49,7 +49,7 @@ bool pooled_requests::withdraw(operation& request) noexcept {
   {
     // The pool takes a call for waiting if it is linked, and so is one that has ended.
     const std::lock_guard lock(mutex_);
-    if (found->second.reported || !blocking_pool::instance().withdraw(found->second)) return false;
+    if (found->second.reported || !blocking_pool::of(blocking_work::files).withdraw(found->second)) return false;
   }
   calls_.erase(found);
   return true;

@@ -2,7 +2,7 @@
 
 #include <gyre/driver/blocking_call.hpp>
 #include <gyre/driver/operation.hpp>
-#include "driver/epoll_set.hpp"
+#include "driver/io_driver.hpp"
 
 #include <liburing.h>
 
@@ -15,11 +15,11 @@
 
 namespace gyre::detail {
 
-/// The requests of one loop that are with the blocking pool. For the loop's thread.
+/// The requests of one loop that are with the blocking pool for files. For the loop's thread.
 class pooled_requests {
  public:
   /// `loop` is rung when a request has ended.
-  explicit pooled_requests(const epoll_set& loop) : loop_(loop) {}
+  explicit pooled_requests(io_driver& loop) : loop_(loop) {}
 
   /// False if there is no memory or no thread for it.
   bool start(operation& request, const io_uring_sqe& sqe) noexcept;
@@ -63,7 +63,7 @@ class pooled_requests {
     bool reported = false;  ///< Under the mutex.
   };
 
-  const epoll_set& loop_;
+  io_driver& loop_;
   std::pmr::unsynchronized_pool_resource memory_;
   std::pmr::unordered_map<operation*, call> calls_{&memory_};
 

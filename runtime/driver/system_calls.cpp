@@ -1,5 +1,7 @@
 #include "driver/system_calls.hpp"
 
+#include "core/sigpipe.hpp"
+
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/socket.h>
@@ -38,6 +40,24 @@ bool is_write(const io_uring_sqe& sqe) noexcept {
 
 bool is_vectored(const io_uring_sqe& sqe) noexcept {
   return sqe.opcode == IORING_OP_READV || sqe.opcode == IORING_OP_WRITEV;
+}
+
+bool is_transfer(const io_uring_sqe& sqe) noexcept {
+  return is_write(sqe) || sqe.opcode == IORING_OP_READ || sqe.opcode == IORING_OP_READV;
+}
+
+bool always_blocks(const io_uring_sqe& sqe) noexcept {
+  switch (sqe.opcode) {
+    case IORING_OP_OPENAT:
+    case IORING_OP_CLOSE:
+    case IORING_OP_STATX:
+    case IORING_OP_FSYNC:
+    case IORING_OP_FALLOCATE:
+    case IORING_OP_RENAMEAT:
+    case IORING_OP_UNLINKAT:
+    case IORING_OP_MKDIRAT: return true;
+    default: return false;
+  }
 }
 
 /// Whether the request uses what only a ring has: links, registered files and buffers, or several completions.
@@ -79,6 +99,15 @@ int transfer(const io_uring_sqe& sqe, off_t offset, int more_flags = 0) noexcept
   const int flags = static_cast<int>(sqe.rw_flags) | more_flags;
   return result_of(is_write(sqe) ? pwritev2(sqe.fd, parts, count, offset, flags)
                                  : preadv2(sqe.fd, parts, count, offset, flags));
+}
+
+/// The same on a stream, from a thread that may take signals.
+int transfer_without_sigpipe(const io_uring_sqe& sqe, int more_flags) noexcept {
+  if (!is_write(sqe)) return transfer(sqe, current_position, more_flags);
+  const sigpipe_blocker blocked;
+  const int result = transfer(sqe, current_position, more_flags);
+  blocked.discard();
+  return result;
 }
 
 /// A pipe that is writable has room for `PIPE_BUF` bytes, and a longer write would block until all of it is read.
@@ -127,9 +156,9 @@ attempt try_transfer(io_uring_sqe& sqe, bool known_stream) noexcept {
   }
 
   sqe.off = static_cast<std::uint64_t>(current_position);  // io_uring also takes 0 for a stream.
-  const int result = transfer(sqe, current_position, RWF_NOWAIT);
+  const int result = transfer_without_sigpipe(sqe, RWF_NOWAIT);
   if (result != -EOPNOTSUPP) return unless_not_ready(result);
-  if (!blocks(sqe.fd)) return unless_not_ready(transfer(sqe, current_position));
+  if (!blocks(sqe.fd)) return unless_not_ready(transfer_without_sigpipe(sqe, 0));
   if (is_write(sqe)) shorten_write(sqe);
   return block_once_ready(sqe);
 }
@@ -176,20 +205,33 @@ attempt try_without_blocking(io_uring_sqe& sqe, bool known_stream) noexcept {
     case IORING_OP_ACCEPT: return blocks(sqe.fd) ? block_once_ready(sqe) : unless_not_ready(call_blocking(sqe));
     case IORING_OP_CONNECT: return try_connect(sqe);
     case IORING_OP_SHUTDOWN: return ended(result_of(shutdown(sqe.fd, static_cast<int>(sqe.len))));
-    case IORING_OP_READ:
-    case IORING_OP_WRITE:
-    case IORING_OP_READV:
-    case IORING_OP_WRITEV: return try_transfer(sqe, known_stream);
-    case IORING_OP_OPENAT:
-    case IORING_OP_CLOSE:
-    case IORING_OP_STATX:
-    case IORING_OP_FSYNC:
-    case IORING_OP_FALLOCATE:
-    case IORING_OP_RENAMEAT:
-    case IORING_OP_UNLINKAT:
-    case IORING_OP_MKDIRAT: return would_block;
-    default: return ended(-EOPNOTSUPP);
+    default:
+      if (is_transfer(sqe)) return try_transfer(sqe, known_stream);
+      return always_blocks(sqe) ? would_block : ended(-EOPNOTSUPP);
   }
+}
+
+bool is_better_done_plainly(const io_uring_sqe& sqe, bool hosted) noexcept {
+  // The kernel interrupts a hosted ring's thread for each request that has waited, and so a system call of the host's.
+  const bool is_better = [&] {
+    switch (sqe.opcode) {
+      case IORING_OP_RECV:
+      case IORING_OP_SEND:
+      case IORING_OP_RECVMSG:
+      case IORING_OP_SENDMSG: return hosted && (sqe.msg_flags & MSG_WAITALL) == 0;
+      case IORING_OP_ACCEPT:
+      case IORING_OP_CONNECT: return hosted;
+      // A ring adds POLLRDHUP to every poll, so one for room would end at once if the peer has finished sending.
+      case IORING_OP_POLL_ADD: return hosted || awaited_events(sqe) == POLLOUT;
+      // It never blocks, yet a ring takes a worker thread for it.
+      case IORING_OP_SHUTDOWN: return true;
+      // A ring does not lock a file's position, and does not move it after a short write or with O_DIRECT.
+      default:
+        return is_transfer(sqe) ? hosted || static_cast<off_t>(sqe.off) == current_position
+                                : hosted && always_blocks(sqe);
+    }
+  }();
+  return is_better && !needs_a_ring(sqe);
 }
 
 int call_blocking(const io_uring_sqe& sqe) noexcept {

@@ -26,6 +26,10 @@ attempt try_without_blocking(io_uring_sqe& sqe, bool known_stream = false) noexc
 /// Gives a count or a descriptor, or a negated `errno`.
 int call_blocking(const io_uring_sqe& sqe) noexcept;
 
+/// Whether ordinary system calls can carry out a request, and it is better that they do than a ring.
+/// On a `hosted` loop that holds for all that may wait.
+bool is_better_done_plainly(const io_uring_sqe& sqe, bool hosted) noexcept;
+
 /// The `poll` events that let a request go on, beside errors and hang-ups.
 std::uint32_t awaited_events(const io_uring_sqe& sqe) noexcept;
 

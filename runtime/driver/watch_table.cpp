@@ -38,7 +38,16 @@ std::uint32_t events_awaited_by(operation& request) noexcept {
 
 watch_table::watch* watch_table::find(int fd) noexcept {
   const auto number = static_cast<std::size_t>(fd);
-  return number < by_number_.size() && by_number_[number] != 0 ? &watches_[by_number_[number] - 1] : nullptr;
+  const std::uint32_t place = storage_ && number < storage_->by_number.size() ? storage_->by_number[number] : 0;
+  return place != 0 ? &storage_->watches[place - 1] : nullptr;
+}
+
+void watch_table::add(int fd) {
+  if (!storage_) storage_ = std::make_unique<storage>();
+  const auto number = static_cast<std::size_t>(fd);
+  if (number >= storage_->by_number.size()) storage_->by_number.resize(number + 1);
+  storage_->watches.emplace_back();
+  storage_->by_number[number] = static_cast<std::uint32_t>(size());
 }
 
 bool watch_table::knows_file(const operation& request, const io_uring_sqe& sqe) noexcept {
@@ -55,12 +64,7 @@ bool watch_table::park_if_drained(operation& request, const io_uring_sqe& sqe) n
 
 int watch_table::park(operation& request, const io_uring_sqe& sqe) noexcept {
   try {
-    if (find(sqe.fd) == nullptr) {
-      const auto number = static_cast<std::size_t>(sqe.fd);
-      if (number >= by_number_.size()) by_number_.resize(number + 1);
-      watches_.emplace_back();
-      by_number_[number] = static_cast<std::uint32_t>(watches_.size());
-    }
+    if (find(sqe.fd) == nullptr) add(sqe.fd);
   } catch (const std::bad_alloc&) {
     return ENOMEM;
   }
@@ -68,7 +72,7 @@ int watch_table::park(operation& request, const io_uring_sqe& sqe) noexcept {
   const std::uint64_t identity = request.file_identity();
   const bool same_file = identity != 0 && identity == entry.identity;
   if (!same_file) entry.input_shut_down = false;
-  if (entry.input_shut_down && sqe.opcode == IORING_OP_RECVMSG) return EAGAIN;
+  if (entry.input_shut_down && (sqe.opcode == IORING_OP_RECVMSG || sqe.opcode == IORING_OP_RECV)) return EAGAIN;
   const std::uint32_t kept = same_file || !entry.waiting.empty() ? entry.registered : 0;
   const std::uint32_t events = awaited_events(sqe) | always_reported;
   if (!same_file || (events & ~kept) != 0) {
@@ -102,6 +106,7 @@ void watch_table::note_end(const operation& request, const io_uring_sqe& sqe, in
 }
 
 void watch_table::wake(int fd, std::uint32_t events, list<operation>& woken) noexcept {
+  if (find(fd) == nullptr) return;
   watch& entry = *find(fd);
   entry.drained = false;
   if ((events & (EPOLLRDHUP | EPOLLPRI | always_reported)) != 0) entry.reads = short_read::proves_nothing;

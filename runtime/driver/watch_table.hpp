@@ -13,6 +13,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <memory_resource>
 
 namespace gyre::detail {
@@ -20,6 +21,9 @@ namespace gyre::detail {
 class watch_table {
  public:
   explicit watch_table(epoll_set& kernel) : kernel_(kernel) {}
+
+  /// How many descriptors have been watched.
+  [[nodiscard]] std::size_t size() const noexcept { return storage_ ? storage_->watches.size() : 0; }
 
   /// Whether a request on the same open file has been parked before.
   [[nodiscard]] bool knows_file(const operation& request, const io_uring_sqe& sqe) noexcept;
@@ -34,7 +38,7 @@ class watch_table {
   /// Takes note of a request that waits no longer, while its descriptor is still open.
   void note_end(const operation& request, const io_uring_sqe& sqe, int result) noexcept;
 
-  /// Moves the requests that `events` may let go on to `woken`.
+  /// Moves the requests that `events` may let go on to `woken`. A descriptor that was never parked on is passed over.
   void wake(int fd, std::uint32_t events, list<operation>& woken) noexcept;
 
  private:
@@ -52,15 +56,19 @@ class watch_table {
     bool input_shut_down = false;
   };
 
+  // The table only grows. Its small blocks, strewn among those of connections, would keep the heap from shrinking.
+  struct storage {
+    std::pmr::monotonic_buffer_resource memory{std::size_t{512} * 1024};
+    std::pmr::deque<watch> watches{&memory};
+    std::pmr::deque<std::uint32_t> by_number{&memory};  ///< A place in `watches`, from 1. Most are other loops'.
+  };
+
   [[nodiscard]] watch* find(int fd) noexcept;
+  void add(int fd);
   void narrow(int fd, watch& entry, std::uint32_t events) noexcept;
 
   epoll_set& kernel_;
-
-  // The table only grows. Its small blocks, strewn among those of connections, would keep the heap from shrinking.
-  std::pmr::monotonic_buffer_resource memory_{std::size_t{512} * 1024};
-  std::pmr::deque<watch> watches_{&memory_};
-  std::pmr::deque<std::uint32_t> by_number_{&memory_};  ///< A place in `watches_`, from 1. Most are other loops'.
+  std::unique_ptr<storage> storage_;  ///< Made for the first request that is parked.
 };
 
 }  // namespace gyre::detail

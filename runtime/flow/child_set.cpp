@@ -110,12 +110,6 @@ std::size_t child_set::size() noexcept {
   return size_;
 }
 
-void child_set::orphan(std::unique_ptr<child_set> set) noexcept {
-  const spin_guard guard(set->lock_);
-  set->orphaned_ = true;
-  if (set->size_ != 0) std::ignore = set.release();
-}
-
 void child_set::note_cancellation(const strand& child) noexcept {
   {
     const spin_guard guard(lock_);
@@ -139,22 +133,19 @@ void child_set::note_failure(strand& child) noexcept {
     }
     cancel();
   }
-  if (failure) log_failure("task spawned", child.site(), failure);
+  if (failure && !is_clients_doing(failure, &child)) log_failure("task spawned", child.site(), failure);
 }
 
 void child_set::remove(member* leaving) noexcept {
   list<children_wait> woken;
-  bool last_owner = false;
   {
     const spin_guard guard(lock_);
     if (leaving != nullptr && leaving->linked()) leaving->unlink();
     if (--size_ != 0) return;
     for (children_wait& each : waiters_) each.see_empty();
     woken.splice(waiters_);
-    last_owner = orphaned_;
   }
   while (!woken.empty()) woken.pop_front().finish_from_afar();
-  if (last_owner) delete this;
 }
 
 bool children_wait::start(waiter who) noexcept {

@@ -101,7 +101,7 @@ void join_wait::settle_failures() {
   if (first_failed_ == nullptr) return;
   const std::exception_ptr thrown = has_result() ? nullptr : std::exchange(first_failed_->failure_, nullptr);
   for (std::size_t index = 0; index < size() && rule_ != join_rule::first_success; ++index) {
-    if (const auto& failure = slot(index).failure_) {
+    if (const auto& failure = slot(index).failure_; failure && !is_clients_doing(failure, &who_.line())) {
       log_failure(rule_ == join_rule::all ? "child of when_all" : "child of when_any", who_.line().top()->site,
                   failure);
     }

@@ -9,8 +9,8 @@ namespace gyre {
 
 void set_offload_limits(std::size_t max_threads, any_duration keep_alive) {
   detail::check_range("max_threads", static_cast<long long>(max_threads), 1, 65536);
-  detail::blocking_pool::instance().set_limits(max_threads,
-                                               detail::checked_not_negative("keep_alive", keep_alive.value()));
+  detail::blocking_pool::of(detail::blocking_work::offloads)
+      .set_limits(max_threads, detail::checked_not_negative("keep_alive", keep_alive.value()));
 }
 
 namespace detail {
@@ -23,7 +23,7 @@ bool basic_offload_wait::start(waiter who) {
   const auto clock = clock_;  // The pool's thread takes the member.
   if (clock) clock->hold();
   try {
-    blocking_pool::instance().submit(*this);
+    blocking_pool::of(kind_).submit(*this);
   } catch (...) {
     if (clock) clock->release();
     throw;
@@ -34,7 +34,7 @@ bool basic_offload_wait::start(waiter who) {
 
 void basic_offload_wait::cancel() noexcept {
   if (!started_ || context_.cancelled.exchange(true, std::memory_order_relaxed)) return;
-  if (!blocking_pool::instance().withdraw(*this)) return;
+  if (!blocking_pool::of(kind_).withdraw(*this)) return;
   mark_cancelled();
   report();
 }

@@ -4,6 +4,11 @@
 #include <gyre/core/log.hpp>
 #include <gyre/core/thread_context.hpp>
 
+#include "core/threads.hpp"
+#include "loop/engine.hpp"
+
+#include <tuple>
+
 namespace gyre {
 
 task_group::task_group(on_failure policy) : children_(std::make_unique<detail::child_set>(policy)) {}
@@ -11,13 +16,16 @@ task_group::task_group(on_failure policy) : children_(std::make_unique<detail::c
 task_group::~task_group() {
   if (size() == 0) return;
   cancel();
-  if (detail::this_thread.loop != nullptr || detail::this_thread.first_hosted != nullptr) {
-    detail::log(
-        "a task_group was destroyed on a loop's thread while it had tasks. They are cancelled, but outlive it; "
-        "co_await join() first");
-    detail::child_set::orphan(std::move(children_));
+  if (detail::is_exiting_from_work()) {
+    std::ignore = children_.release();  // One of them may be waiting for the caller.
     return;
   }
+  if (detail::this_thread.loop != nullptr) {
+    detail::abort_with(
+        "a task_group was destroyed on a loop's thread while it had tasks, which would outlive what they use; "
+        "co_await its join() first on every path, as finally(body, group.join()) does, or use with_scope");
+  }
+  detail::poll_hosted_loops_until([this] { return size() == 0; });
   try {
     detail::block_on("~task_group", join());
   } catch (...) {

@@ -10,9 +10,9 @@
 
 namespace gyre::detail {
 
-/// Runs a function that blocks, and does not throw, on the pool. Unlike with `offload`, nobody has to wait for it.
+/// Runs a function that blocks, and does not throw, on a pool. Unlike with `offload`, nobody has to wait for it.
 /// Throws: `std::system_error` if the pool has no thread and cannot start one.
-inline void call_detached(unique_function<void()> function) {
+inline void call_detached(blocking_work kind, unique_function<void()> function) {
   struct call final : blocking_call {
     void run_blocking() noexcept override { body(); }
     void report() noexcept override { delete this; }
@@ -21,7 +21,7 @@ inline void call_detached(unique_function<void()> function) {
   };
   auto made = std::make_unique<call>();
   made->body = std::move(function);
-  blocking_pool::instance().submit(*made);
+  blocking_pool::of(kind).submit(*made);
   std::ignore = made.release();
 }
 

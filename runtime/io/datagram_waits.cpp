@@ -155,6 +155,12 @@ int receive_many_wait::attempt(int fd) noexcept {
   return count;
 }
 
+// Unlike a poll, a look at the next datagram does not end for an entry of the error queue.
+void receive_many_wait::prepare_on(int fd, io_uring_sqe& sqe) noexcept {
+  if (!avoids_ring()) return prepare_readiness(sqe);
+  io_uring_prep_recv(&sqe, fd, nullptr, 0, MSG_PEEK);
+}
+
 int send_many_wait::attempt(int fd) noexcept {
   const auto batch = batch_.first(std::min(batch_.size(), max_batch));
   const int sent = send_batch(fd, batch, kernel_segments(fd));

@@ -1,5 +1,7 @@
 #include "io/descriptor.hpp"
 
+#include "loop/engine.hpp"
+
 #include <gyre/io/handle.hpp>
 
 #include <fmt/core.h>
@@ -9,18 +11,18 @@
 #include <stdexcept>
 
 namespace gyre::detail {
-namespace {
 
-std::atomic<std::uint64_t> next_identity{1};
-
-}  // namespace
-
-std::shared_ptr<descriptor> descriptor::make(unique_fd fd, label name) {
-  return std::make_shared<descriptor>(std::move(fd), std::move(name));
+std::uint64_t new_identity() noexcept {
+  static constinit std::atomic<std::uint64_t> next{1};
+  return next.fetch_add(1, std::memory_order_relaxed);
 }
 
-descriptor::descriptor(unique_fd fd, label name) noexcept
-    : identity_(next_identity.fetch_add(1, std::memory_order_relaxed)), label_(std::move(name)), fd_(std::move(fd)) {}
+std::shared_ptr<descriptor> descriptor::make(unique_fd fd, label name, kind what) {
+  return std::make_shared<descriptor>(std::move(fd), std::move(name), what);
+}
+
+descriptor::descriptor(unique_fd fd, label name, kind what) noexcept
+    : identity_(new_identity()), label_(std::move(name)), fd_(std::move(fd)), kind_(what) {}
 
 int descriptor::fd_if_open() noexcept {
   const spin_guard guard(lock_);
@@ -48,11 +50,13 @@ int descriptor::enter(descriptor_wait& request, direction way, executor& loop) {
       return 0;
     }
   }
-  throw std::logic_error(place_is_taken ? fmt::format("two {}s at once on {}; await one before starting the other",
-                                                      way == direction::reading ? "read" : "write", name())
-                                        : fmt::format("a read and a write on {} from two loops at once; keep both on "
-                                                      "one loop",
-                                                      name()));
+  if (!place_is_taken) {
+    throw std::logic_error(
+        fmt::format("a read and a write on {} from two loops at once; keep both on one loop", name()));
+  }
+  constexpr std::array<std::array<const char*, 2>, 3> verbs{{{"read", "write"}, {"accept"}, {"receive", "send"}}};
+  throw std::logic_error(fmt::format("two {}s at once on {}; await one before starting the other",
+                                     verbs[static_cast<std::size_t>(kind_)][static_cast<std::size_t>(way)], name()));
 }
 
 bool descriptor::share() noexcept {
@@ -92,7 +96,12 @@ void descriptor::close() noexcept {
     if (!on_a_loop()) return;
     busy_on = loop_;
   }
-  if (busy_on == executor::current()) return interrupt_operations();
+  if (busy_on->owned_by_this_thread()) {
+    interrupt_operations();
+    if (kind_ != kind::stream) engine::of(*busy_on).io().collect_all();
+    if (busy_on != executor::current()) busy_on->poke();
+    return;
+  }
   kept_for_close_ = shared_from_this();
   if (!busy_on->notify(&receive_close, this)) kept_for_close_.reset();
 }
@@ -122,6 +131,10 @@ bool handle::is_open() const noexcept { return native_handle() >= 0; }
 int handle::native_handle() const noexcept { return descriptor_ ? descriptor_->fd_if_open() : -1; }
 
 std::string handle::to_string() const { return name_of(descriptor_.get()); }
+
+connection_id handle::connection() const noexcept {
+  return descriptor_ ? descriptor_->connection() : connection_id::none;
+}
 
 handle& handle::operator=(handle&& other) noexcept {
   if (this != &other) {

@@ -26,19 +26,28 @@ inline constexpr std::size_t max_transfer = std::size_t{1} << 30;
 /// The result of a system call as a completion gives it.
 inline int as_completion(long result) noexcept { return result < 0 ? -errno : static_cast<int>(result); }
 
+/// A number that no other file or stream of the process has had.
+std::uint64_t new_identity() noexcept;
+inline connection_id as_connection(std::uint64_t identity) noexcept { return static_cast<connection_id>(identity); }
+
 class descriptor : public std::enable_shared_from_this<descriptor> {
  public:
   /// What errors and dumps call the file. An address is kept as it is, and turned into text only when needed.
   using label = std::variant<endpoint, std::string>;
 
-  static std::shared_ptr<descriptor> make(unique_fd fd, label name);
-  descriptor(unique_fd fd, label name) noexcept;
+  /// The last two hold an address, which somebody may want as soon as they are closed.
+  enum class kind : std::uint8_t { stream, listener, datagrams };
+
+  static std::shared_ptr<descriptor> make(unique_fd fd, label name, kind what = kind::stream);
+  descriptor(unique_fd fd, label name, kind what) noexcept;
 
   /// For an operation that has entered.
   [[nodiscard]] int fd() const noexcept { return fd_.get(); }
   [[nodiscard]] int fd_if_open() noexcept;
 
   [[nodiscard]] std::uint64_t identity() const noexcept { return identity_; }
+  [[nodiscard]] connection_id connection() const noexcept { return as_connection(identity_); }
+  [[nodiscard]] bool carries_datagrams() const noexcept { return kind_ == kind::datagrams; }
   [[nodiscard]] const label& subject() const noexcept { return label_; }
   [[nodiscard]] std::string name() const;
 
@@ -53,6 +62,13 @@ class descriptor : public std::enable_shared_from_this<descriptor> {
   /// Whether the last read was small and nothing has been written since. For an operation that has entered.
   [[nodiscard]] bool is_trickling() const noexcept { return trickling_; }
   void set_trickling(bool small_read) noexcept { trickling_ = small_read; }
+
+  /// While a socket's error queue holds something, a ring takes the socket for ready, and its receive spins.
+  /// Relaxed, because it only chooses a way to wait.
+  void note_error_queue() noexcept { may_have_error_queue_.store(true, std::memory_order_relaxed); }
+  [[nodiscard]] bool may_have_error_queue() const noexcept {
+    return may_have_error_queue_.load(std::memory_order_relaxed);
+  }
 
   /// Fails all later writes, because an unknown part of one has been sent.
   void tear_output() noexcept;
@@ -69,6 +85,8 @@ class descriptor : public std::enable_shared_from_this<descriptor> {
   const std::uint64_t identity_;
   const label label_;
   unique_fd fd_;
+  const kind kind_;
+  std::atomic<bool> may_have_error_queue_{false};
 
   spin_lock lock_;  ///< Guards the rest, and the closing of `fd_`.
   bool closed_ = false;

@@ -1,7 +1,8 @@
 #include <gyre/io/file.hpp>
 
 #include <gyre/core/errors.hpp>
-#include <gyre/flow/offload.hpp>
+#include <gyre/flow/as_result.hpp>
+#include <gyre/loop/sleep.hpp>
 #include "io/descriptor.hpp"
 #include "io/file_requests.hpp"
 
@@ -76,7 +77,8 @@ task<> sync_file(shared_file target, unsigned flags) {
 
 task<> truncate_file(shared_file target, std::uint64_t size) {
   const in_use used(std::move(target), "truncate");
-  const int failure = co_await offload([&] { return ftruncate(used.fd(), static_cast<off_t>(size)) == 0 ? 0 : errno; });
+  const int failure =
+      co_await detail::file_call([&] { return ftruncate(used.fd(), static_cast<off_t>(size)) == 0 ? 0 : errno; });
   if (failure != 0) throw_errno(failure, fmt::format("{} to {} bytes", used.action(), size));
 }
 
@@ -87,7 +89,7 @@ task<> allocate_file(shared_file target, std::uint64_t size) {
 
 /// Blocks. Gives a descriptor, or a negated `errno`.
 int open_confined(const char* directory, const char* name) {
-  const detail::unique_fd root(::open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC));
+  const detail::unique_fd root = detail::new_descriptor(::open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC));
   if (root.get() < 0) return -errno;
   open_how how{.flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK,
                .mode = 0,
@@ -100,11 +102,37 @@ int open_confined(const char* directory, const char* name) {
   }
 }
 
+/// Awaits `open()`, which gives a descriptor or a negated `errno`, for as long as another process has a lease on the
+/// file. The first attempt tells that process to give it up, and the kernel breaks it after fs.lease-break-time.
+template <class Open>
+task<int> open_past_lease(Open open) {
+  using namespace std::chrono_literals;
+  for (auto pause = 1ms;; pause = std::min(2 * pause, 50ms)) {
+    const int result = co_await open();
+    if (result != -EWOULDBLOCK) co_return result;
+    co_await sleep_for(pause);
+  }
+}
+
+/// Takes over what an open has given.
+shared_file as_file(int result, const std::string& action, std::string name) {
+  if (result < 0) throw_errno(-result, action);
+  detail::unique_fd opened = detail::new_descriptor(result);
+  if (!opened) throw_errno(errno, action);
+  make_ready(opened.get(), action);
+  return descriptor::make(std::move(opened), std::move(name));
+}
+
 }  // namespace
 
-task<file_status> detail::ask_for_status(int directory, const char* path, int flags, std::string action) {
+task<struct statx> detail::ask_statx(int directory, const char* path, int flags, std::string action) {
   struct statx answer{};
   co_await request(std::move(action), &io_uring_prep_statx, directory, path, flags, STATX_BASIC_STATS, &answer);
+  co_return answer;
+}
+
+task<file_status> detail::ask_for_status(int directory, const char* path, int flags, std::string action) {
+  const struct statx answer = co_await ask_statx(directory, path, flags, std::move(action));
   const auto modified = std::chrono::seconds(answer.stx_mtime.tv_sec) + nanoseconds(answer.stx_mtime.tv_nsec);
   co_return file_status{.size = answer.stx_size,
                         .modified = std::chrono::system_clock::time_point(
@@ -118,20 +146,24 @@ task<file_status> detail::ask_for_status(int directory, const char* path, int fl
 task<file> file::open(path_text path, file_mode mode, unsigned permissions) {
   const std::string action = "open " + path.quoted();
   const int flags = flags_by_mode.at(static_cast<std::size_t>(mode)) | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-  const int fd = co_await request(action, &io_uring_prep_openat, AT_FDCWD, path.c_str(), flags, permissions);
-  detail::unique_fd opened(fd);
-  make_ready(fd, action);
-  co_return file(descriptor::make(std::move(opened), path.quoted()));
+  const auto attempt = [&]() -> task<int> {
+    const auto fd =
+        co_await as_result(request(action, &io_uring_prep_openat, AT_FDCWD, path.c_str(), flags, permissions));
+    co_return fd.value_or(-fd.error().value());
+  };
+  const int result = co_await open_past_lease(attempt);
+  co_return file(as_file(result, action, path.quoted()));
 }
 
 task<file> file::open_beneath(path_text directory, path_text name) {
   const std::string action = fmt::format("open {} beneath {}", name.quoted(), directory.quoted());
-  const int fd = co_await offload(open_confined, directory.c_str(), name.c_str());
-  if (fd == -EXDEV) throw_errno(EXDEV, action, "it leads outside that directory");
-  if (fd < 0) throw_errno(-fd, action, fd == -ENOSYS ? "this needs Linux 5.6 or later" : "");
-  detail::unique_fd opened(fd);
-  make_ready(fd, action);
-  co_return file(descriptor::make(std::move(opened), name.quoted()));
+  const auto attempt = [&] {
+    return detail::file_call([&] { return open_confined(directory.c_str(), name.c_str()); });
+  };
+  const int result = co_await open_past_lease(attempt);
+  if (result == -EXDEV) throw_errno(EXDEV, action, "it leads outside that directory");
+  if (result == -ENOSYS) throw_errno(ENOSYS, action, "this needs Linux 5.6 or later");
+  co_return file(as_file(result, action, name.quoted()));
 }
 
 file file::adopt(int fd) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gyre/core/task.hpp>
+#include <gyre/flow/offload.hpp>
 #include <gyre/io/file.hpp>
 #include <gyre/io/raw.hpp>
 
@@ -15,10 +16,17 @@ namespace gyre::detail {
 template <class... Parameters>
 ring_wait request(std::string action, void (*prepare)(io_uring_sqe*, Parameters...),
                   std::type_identity_t<Parameters>... arguments) {
-  return ring_operation(std::move(action), [&](io_uring_sqe& sqe) { prepare(&sqe, arguments...); });
+  return {std::move(action), [&](io_uring_sqe& sqe) { prepare(&sqe, arguments...); }, ring_wait::author::gyre};
+}
+
+/// `offload` on the threads that are kept for files.
+template <class F>
+auto file_call(F function) {
+  return offload_wait(blocking_work::files, function);
 }
 
 /// What `statx` says. `path` must last until the task ends.
+task<struct statx> ask_statx(int directory, const char* path, int flags, std::string action);
 task<file_status> ask_for_status(int directory, const char* path, int flags, std::string action);
 
 }  // namespace gyre::detail

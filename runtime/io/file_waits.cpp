@@ -20,6 +20,7 @@
 namespace gyre::detail {
 namespace {
 
+// A request at the file's position is never left to a ring. Streams have none, and take 0 as well.
 constexpr auto own_position = static_cast<std::uint64_t>(-1);
 constexpr int calls_per_turn = 16;
 
@@ -41,44 +42,31 @@ int write_without_sigpipe(int fd, std::span<std::byte> bytes) noexcept {
   return result;
 }
 
-bool is_ready(int fd, bool writes) noexcept {
-  pollfd watched{.fd = fd, .events = static_cast<short>(writes ? POLLOUT : POLLIN), .revents = 0};
-  return poll(&watched, 1, 0) > 0;
-}
-
-int transfer_now(int fd, std::span<std::byte> bytes, bool writes, file_kind kind) noexcept {
-  if (kind == file_kind::shared_socket) {
-    return as_completion(writes ? send(fd, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL)
-                                : recv(fd, bytes.data(), bytes.size(), MSG_DONTWAIT));
-  }
-  if (kind == file_kind::shared_pipe) {
-    if (!is_ready(fd, writes)) return -EAGAIN;
-    if (writes) bytes = bytes.first(std::min<std::size_t>(bytes.size(), PIPE_BUF));  // What a ready pipe has room for.
-  }
-  return writes ? write_without_sigpipe(fd, bytes) : as_completion(read(fd, bytes.data(), bytes.size()));
+/// A terminal whose other side has closed fails reads, where a pipe would end.
+bool has_hung_up(int fd) noexcept {
+  pollfd watched{.fd = fd, .events = 0, .revents = 0};
+  return poll(&watched, 1, 0) > 0 && (watched.revents & POLLHUP) != 0;
 }
 
 }  // namespace
 
 bool basic_file_wait::start(waiter who) {
   if (wanted_.offset > std::uint64_t{INT64_MAX}) return end_with(-EINVAL);
-  if (wanted_.bytes.empty()) return end_with(0);
+  if (bytes_.empty()) return end_with(0);
   return is_direct() ? direct_wait::start(who) : descriptor_wait::start(who);
 }
 
-bool basic_file_wait::is_direct() const noexcept {
-  return wanted_.kind != file_kind::storage && (wanted_.writes || wanted_.kind != file_kind::own_pipe);
-}
+bool basic_file_wait::is_direct() const noexcept { return wanted_.kind == file_kind::own_pipe && wanted_.writes; }
 
 std::span<std::byte> basic_file_wait::next_bytes() const noexcept {
-  return {const_cast<std::byte*>(wanted_.bytes.data()) + count_, std::min(wanted_.bytes.size() - count_, max_transfer)};
+  return {const_cast<std::byte*>(bytes_.data()) + count_, std::min(bytes_.size() - count_, max_transfer)};
 }
 
 // A reader that keeps up could hold the loop for the whole of a long write, so the loop gets a turn now and then.
 int basic_file_wait::attempt(int fd) noexcept {
   for (int calls = 0; calls < calls_per_turn; ++calls) {
-    const int result = transfer_now(fd, next_bytes(), wanted_.writes, wanted_.kind);
-    if (result != -EINTR && !advance(result)) return result;
+    const int result = write_without_sigpipe(fd, next_bytes());
+    if (result != -EINTR && !needs_more(result)) return result;
   }
   return -EAGAIN;
 }
@@ -86,28 +74,30 @@ int basic_file_wait::attempt(int fd) noexcept {
 void basic_file_wait::prepare_on(int fd, io_uring_sqe& sqe) noexcept {
   if (is_direct()) return direct_wait::prepare_on(fd, sqe);
   const std::span<std::byte> bytes = next_bytes();
+  if (wanted_.kind == file_kind::shared_socket) {
+    return wanted_.writes ? io_uring_prep_send(&sqe, fd, bytes.data(), bytes.size(), MSG_NOSIGNAL)
+                          : io_uring_prep_recv(&sqe, fd, bytes.data(), bytes.size(), 0);
+  }
+  const std::uint64_t position = wanted_.kind == file_kind::own_pipe ? 0 : own_position;
   io_uring_prep_rw(wanted_.writes ? IORING_OP_WRITE : IORING_OP_READ, &sqe, fd, bytes.data(),
-                   static_cast<unsigned>(bytes.size()), wanted_.offset ? *wanted_.offset + count_ : own_position);
-}
-
-// NOLINTBEGIN(bugprone-parent-virtual-call): requests that the driver carries out pass over `direct_wait`
-bool basic_file_wait::needs_more(int result) noexcept {
-  return is_direct() ? direct_wait::needs_more(result) : descriptor_wait::needs_more(result);
+                   static_cast<unsigned>(bytes.size()), wanted_.offset ? *wanted_.offset + count_ : position);
 }
 
 void basic_file_wait::complete(int result, std::uint32_t flags) noexcept {
   if (is_direct()) return direct_wait::complete(result, flags);
-  descriptor_wait::complete(result, flags);
+  io_wait::complete(result, flags);  // NOLINT(bugprone-parent-virtual-call): the driver has made the call
 }
-// NOLINTEND(bugprone-parent-virtual-call)
 
-bool basic_file_wait::advance(int result) noexcept {
+bool basic_file_wait::needs_more(int result) noexcept {
   if (result <= 0) return false;
   count_ += static_cast<std::size_t>(result);
-  return wanted_.whole && count_ < wanted_.bytes.size();
+  return wanted_.whole && count_ < bytes_.size();
 }
 
 void basic_file_wait::on_finished() noexcept {
+  if (!wanted_.writes && raw_result() == -EIO && wanted_.kind != file_kind::storage && has_hung_up(target()->fd())) {
+    end_with(0);
+  }
   if (wanted_.writes && raw_result() == 0) end_with(-EIO);  // A device that takes nothing, and gives no reason.
   if (wanted_.writes && wanted_.whole && !wanted_.offset && raw_result() == -ECANCELED) target()->tear_output();
   direct_wait::on_finished();

@@ -2,7 +2,6 @@
 
 #include <gyre/core/errors.hpp>
 #include <gyre/flow/as_result.hpp>
-#include <gyre/flow/offload.hpp>
 #include <gyre/flow/shield.hpp>
 #include "core/unique_fd.hpp"
 #include "io/file_requests.hpp"
@@ -10,7 +9,9 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -38,26 +39,52 @@ task<> sync_directory(path_text path) {
   const std::string action = "sync " + path.quoted();
   const int fd =
       co_await request(action, &io_uring_prep_openat, AT_FDCWD, path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC, 0);
-  const detail::unique_fd opened(fd);
-  co_await request(action, &io_uring_prep_fsync, fd, 0);
+  const detail::unique_fd opened = detail::new_descriptor(fd);
+  if (!opened) detail::throw_errno(errno, action);
+  co_await request(action, &io_uring_prep_fsync, opened.get(), 0);
 }
 
-task<> fill_and_rename(file& draft, const_bytes bytes, const path_text& from, const path_text& to) {
+/// Gives a draft the owner, group, permissions and access list of the file at `path`, and never more rights than that
+/// had: what cannot be kept of the first two takes with it the permissions that would now be somebody else's. Blocks.
+void pass_on_rights(int draft, const char* path, const struct statx& old) noexcept {
+  constexpr auto unchanged = static_cast<unsigned>(-1);
+  constexpr const char* access_list = "system.posix_acl_access";
+  mode_t mode = old.stx_mode & 07777U;
+  struct stat link{};
+  // Whoever made a link chose what it leads to.
+  if (lstat(path, &link) != 0 || S_ISLNK(link.st_mode)) mode &= ~static_cast<mode_t>(S_ISUID | S_ISGID);
+
+  std::array<char, XATTR_SIZE_MAX> entries;
+  const ssize_t size = getxattr(path, access_list, entries.data(), entries.size());
+  if (size <= 0) fremovexattr(draft, access_list);  // The directory may have given it one.
+  const bool keeps_group =
+      fchown(draft, unchanged, old.stx_gid) == 0 &&
+      (size <= 0 || fsetxattr(draft, access_list, entries.data(), static_cast<std::size_t>(size), 0) == 0);
+  if (!keeps_group) mode &= ~static_cast<mode_t>(S_ISGID | S_IRWXG) | (mode & S_IRWXO) << 3;
+  if (fchown(draft, old.stx_uid, unchanged) != 0) mode &= ~static_cast<mode_t>(S_ISUID);
+  fchmod(draft, mode);
+}
+
+task<> fill_and_rename(file& draft, const_bytes bytes, const struct statx* old, const path_text& from,
+                       const path_text& to) {
   co_await draft.write_at(0, bytes);
+  // After the write, which would clear the set-id bits.
+  if (old != nullptr) co_await detail::file_call([&] { pass_on_rights(draft.native_handle(), to.c_str(), *old); });
   co_await draft.sync();
   co_await rename_file(from, to);
 }
 
 task<> replace_through(path_text temporary, path_text path, const_bytes bytes) {
-  const auto old = co_await as_result(status_of(path));
-  if (old && !old->is_regular) detail::throw_errno(old->is_directory ? EISDIR : EINVAL, "status of " + path.quoted());
-  const unsigned permissions = old ? old->permissions : 0666;
-  file draft = co_await file::open(temporary, file_mode::create_new, permissions);
-  if (old) fchmod(draft.native_handle(), permissions);  // The umask has no say in what is kept.
+  const std::string asking = "status of " + path.quoted();
+  const auto old = co_await as_result(detail::ask_statx(AT_FDCWD, path.c_str(), 0, asking));
+  if (old && !S_ISREG(old->stx_mode)) detail::throw_errno(S_ISDIR(old->stx_mode) ? EISDIR : EINVAL, asking);
+  const struct statx* const rights = old ? &*old : nullptr;
+  const unsigned first_permissions = old ? 0600 : 0666;
+  file draft = co_await file::open(temporary, file_mode::create_new, first_permissions);
 
   std::exception_ptr failure;
   try {
-    co_await fill_and_rename(draft, bytes, temporary, path);
+    co_await fill_and_rename(draft, bytes, rights, temporary, path);
   } catch (...) {
     failure = std::current_exception();
   }
@@ -71,8 +98,10 @@ task<> replace_through(path_text temporary, path_text path, const_bytes bytes) {
 std::vector<std::string> names_in(const path_text& path) {
   const std::string action = "list " + path.quoted();
   const auto close = [](DIR* open) { closedir(open); };
-  const std::unique_ptr<DIR, decltype(close)> directory(opendir(path.c_str()));
+  detail::unique_fd opened = detail::new_descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  const std::unique_ptr<DIR, decltype(close)> directory(opened ? fdopendir(opened.get()) : nullptr);
   if (!directory) detail::throw_errno(errno, action);
+  opened.release();
   std::vector<std::string> names;
   while (true) {
     errno = 0;
@@ -105,16 +134,16 @@ task<std::string> read_file(path_text path, std::size_t max_size) {
   }
 }
 
-task<> write_file(path_text path, const_bytes bytes) {
+task<> write_file(path_text path, held<const_bytes> bytes) {
   file sink = co_await file::open(std::move(path), file_mode::write);
   co_await sink.write_all(bytes);
 }
 
-task<> replace_file(path_text path, const_bytes bytes) {
+task<> replace_file(path_text path, held<const_bytes> bytes) {
   std::random_device entropy;
   const path_text temporary = fmt::format("{}.gyre-{:08x}{:08x}", directory_of(path), entropy(), entropy());
   try {
-    co_await replace_through(temporary, path, bytes);
+    co_await replace_through(temporary, path, bytes.view());
   } catch (const std::system_error& failure) {
     detail::throw_system_error(failure.code(), "replace " + path.quoted(),
                                fmt::format("the step that failed was: {}", failure.what()));
@@ -126,7 +155,7 @@ task<file_status> status_of(path_text path) {
 }
 
 task<std::vector<std::string>> list_directory(path_text path) {
-  co_return co_await offload([&path] { return names_in(path); });
+  co_return co_await detail::file_call([&path] { return names_in(path); });
 }
 
 task<> rename_file(path_text from, path_text to) {

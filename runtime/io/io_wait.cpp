@@ -31,26 +31,44 @@ bool io_wait::start(waiter who) {
 void io_wait::submit(waiter who) noexcept {
   park(who);
   in_flight_ = true;
-  engine::of(loop()).io().submit(*this);
+  hand_to_driver();
+}
+
+void io_wait::hand_to_driver() noexcept {
+  io_driver& driver = engine::of(loop()).io();
+  if (avoids_ring_) [[unlikely]] {
+    return driver.submit_plainly(*this);
+  }
+  driver.submit(*this);
 }
 
 void io_wait::cancel() noexcept {
-  cancel_requested_ = true;
   interrupt();
+  stop_ = stop::cancelled;
 }
 
 void io_wait::interrupt() noexcept {
-  if (in_flight_ && !std::exchange(interrupted_, true)) engine::of(loop()).io().cancel(*this);
+  if (!in_flight_ || stop_ != stop::not_asked) return;
+  stop_ = stop::interrupted;
+  engine::of(loop()).io().cancel(*this);
 }
 
+// A ring answers EAGAIN where it cannot or must not wait, and ECANCELED where it cannot start a worker thread.
 void io_wait::complete(int result, std::uint32_t /*flags*/) noexcept {
-  if (result == -EINTR || needs_more(result)) {
-    if (!interrupted_) return engine::of(loop()).io().submit(*this);
-    result = -ECANCELED;
-  }
+  const bool ring_gave_up = result == -EAGAIN || (result == -ECANCELED && stop_ == stop::not_asked);
+  if ((ring_gave_up && !avoid_ring()) || result == -EINTR || needs_more(result)) return submit_again();
+  conclude(result);
+}
+
+void io_wait::submit_again() noexcept {
+  if (stop_ != stop::not_asked) return conclude(-ECANCELED);
+  hand_to_driver();
+}
+
+void io_wait::conclude(int result) noexcept {
   result_ = result;
   in_flight_ = false;
-  if (result == -ECANCELED && cancel_requested_) mark_cancelled();
+  if (result == -ECANCELED && stop_ == stop::cancelled) mark_cancelled();
   on_finished();
   finish();
 }
@@ -65,39 +83,33 @@ bool descriptor_wait::enter(waiter who) {
 
 bool descriptor_wait::start(waiter who) {
   if (!enter(who)) return true;
+  if (target_->may_have_error_queue()) avoid_ring();
   submit(who);
   return false;
 }
 
-void descriptor_wait::prepare(io_uring_sqe& sqe) noexcept {
-  if (awaiting_readiness_) return prepare_readiness(sqe);
-  prepare_on(target_->fd(), sqe);
+void descriptor_wait::cancel() noexcept {
+  if (target_) silence_probe::note_cancelled_wait(target_->connection());
+  io_wait::cancel();
 }
+
+void descriptor_wait::prepare(io_uring_sqe& sqe) noexcept { prepare_on(target_->fd(), sqe); }
 
 void descriptor_wait::prepare_readiness(io_uring_sqe& sqe) const noexcept {
   io_uring_prep_poll_add(&sqe, target_->fd(), way_ == direction::reading ? POLLIN | POLLRDHUP : POLLOUT);
 }
 
-void descriptor_wait::note_readiness(int events) noexcept {
-  input_shut_down_ = way_ == direction::reading && events > 0 && (events & POLLRDHUP) != 0;
-}
-
-// A datagram socket that is shut down for reading is always ready, and still answers EAGAIN.
-void descriptor_wait::complete(int result, std::uint32_t flags) noexcept {
-  if (awaiting_readiness_) note_readiness(result);
-  io_wait::complete(result == -EAGAIN && input_shut_down_ ? -ESHUTDOWN : result, flags);
-}
-
-// For some kinds of non-blocking file, some kernels answer EAGAIN where they could wait.
-bool descriptor_wait::needs_more(int result) noexcept {
-  if (std::exchange(awaiting_readiness_, false)) return result >= 0;
-  awaiting_readiness_ = result == -EAGAIN;
-  return awaiting_readiness_ || advance(result);
-}
-
 std::uint64_t descriptor_wait::file_identity() const noexcept { return target_->identity(); }
 
-void descriptor_wait::on_finished() noexcept { target_->leave(way_); }
+void descriptor_wait::on_finished() noexcept {
+  if (raw_result() < 0) [[unlikely]] {
+    // A datagram socket that is shut down for reading is always ready, and still has nothing to give.
+    if (raw_result() == -EAGAIN && way_ == direction::reading) end_with(-ESHUTDOWN);
+    // Whoever set IP_RECVERR may have done so through the native handle.
+    if (raw_result() != -ECANCELED && target_->carries_datagrams()) target_->note_error_queue();
+  }
+  target_->leave(way_);
+}
 
 std::string descriptor_wait::action_of(const char* verb) const {
   return fmt::format("{} {}", verb, name_of(target_.get()));
@@ -105,15 +117,17 @@ std::string descriptor_wait::action_of(const char* verb) const {
 
 void descriptor_wait::throw_error() const {
   const int failure = -raw_result();
-  if (failure == EBADF && target_ && target_->fd_if_open() >= 0)
-    throw_errno(failure, action(), "it is not open for that");
-  if (failure == EBADF || failure == ECANCELED) throw_errno(failure, action(), "it has been closed");
-  if (failure == ESHUTDOWN && way_ == direction::reading)
-    throw_errno(failure, action(), "it has been shut down for reading");
-  if (failure == EPIPE && target_ && target_->output_is_torn()) {
-    throw_errno(failure, action(), "an earlier write_all was interrupted, so the stream can only be closed");
+  const char* reason = "";
+  if (failure == EBADF && target_ && target_->fd_if_open() >= 0) {
+    reason = "it is not open for that";
+  } else if (failure == EBADF || failure == ECANCELED) {
+    reason = "it has been closed";
+  } else if (failure == ESHUTDOWN && way_ == direction::reading) {
+    reason = "it has been shut down for reading";
+  } else if (failure == EPIPE && target_ && target_->output_is_torn()) {
+    reason = "an earlier write_all was interrupted, so the stream can only be closed";
   }
-  io_wait::throw_error();
+  throw_errno(failure, action(), reason, target_ ? target_->connection() : connection_id::none);
 }
 
 bool direct_wait::start(waiter who) {
@@ -130,11 +144,12 @@ bool direct_wait::start(waiter who) {
 
 void direct_wait::prepare_on(int /*fd*/, io_uring_sqe& sqe) noexcept { prepare_readiness(sqe); }
 
-bool direct_wait::needs_more(int result) noexcept { return result == -EAGAIN; }
-
 void direct_wait::complete(int result, std::uint32_t flags) noexcept {
-  note_readiness(result);
-  descriptor_wait::complete(result < 0 ? result : attempt(target()->fd()), flags);
+  if (result < 0) return descriptor_wait::complete(result, flags);
+  const int outcome = attempt(target()->fd());
+  if (outcome != -EAGAIN) return conclude(outcome);
+  if ((result & (POLLERR | POLLRDHUP)) != 0) avoid_ring();  // These last, so another poll would end at once too.
+  submit_again();
 }
 
 }  // namespace gyre::detail

@@ -2,6 +2,8 @@
 
 #include <gyre/core/errors.hpp>
 #include <gyre/core/log.hpp>
+#include "core/cpus.hpp"
+#include "io/patience.hpp"
 #include "io/pipes.hpp"
 
 #include <fcntl.h>
@@ -78,7 +80,10 @@ class launcher {
     posix_spawnattr_setsigdefault(&attributes_, &signals);
     const int flags = POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF | (own_group ? POSIX_SPAWN_SETPGROUP : 0);
     posix_spawnattr_setflags(&attributes_, static_cast<short>(flags));
-    check(posix_spawnp(&made_.id, arguments[0], &actions_, &attributes_, arguments, environment));
+    const cpu_pin lifted(cpu_set::of_this_thread());
+    check(try_patiently(ETXTBSY, [&] {
+      return posix_spawnp(&made_.id, arguments[0], &actions_, &attributes_, arguments, environment);
+    }));
     return std::move(made_);
   }
 

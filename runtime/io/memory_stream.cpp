@@ -3,6 +3,7 @@
 #include <gyre/core/errors.hpp>
 #include <gyre/io/byte_queue.hpp>
 #include "core/checks.hpp"
+#include "io/descriptor.hpp"
 
 #include <algorithm>
 #include <cerrno>
@@ -15,7 +16,12 @@ class memory_pipe : public guarded_state {
   using request = basic_memory_wait::request;
 
  public:
-  explicit memory_pipe(std::size_t capacity) : capacity_(capacity) {}
+  memory_pipe(std::size_t capacity, connection_id reader, connection_id writer)
+      : capacity_(capacity), reader_{.connection = reader}, writer_{.connection = writer} {}
+
+  [[nodiscard]] connection_id connection(bool reading) const noexcept {
+    return (reading ? reader_ : writer_).connection;
+  }
 
   bool start(basic_memory_wait& wanted, waiter who) {
     wake_list woken;
@@ -46,7 +52,8 @@ class memory_pipe : public guarded_state {
 
  private:
   struct end {
-    list<basic_memory_wait> waiting;  ///< At most one.
+    const connection_id connection;
+    list<basic_memory_wait> waiting{};  ///< At most one.
     bool closed = false;
   };
 
@@ -97,11 +104,16 @@ std::string basic_memory_wait::describe() const {
 }
 
 std::size_t basic_memory_wait::checked_count() const {
-  if (failure_ != 0) throw_errno(failure_, describe());
+  if (failure_ != 0) throw_errno(failure_, describe(), {}, connection());
   return count_;
 }
 
+connection_id basic_memory_wait::connection() const noexcept {
+  return pipe_ ? pipe_->connection(request_ == request::read) : connection_id::none;
+}
+
 void basic_memory_wait::on_withdrawn() noexcept {
+  silence_probe::note_cancelled_wait(connection());
   if (request_ == request::write_all) pipe_->tear();
 }
 
@@ -110,8 +122,10 @@ void basic_memory_wait::on_withdrawn() noexcept {
 std::pair<memory_stream, memory_stream> memory_stream::pair(std::size_t capacity) {
   detail::check_not_zero("the capacity of a memory_stream", capacity);
   std::pair<memory_stream, memory_stream> ends;
-  ends.first.in_ = ends.second.out_ = std::make_shared<detail::memory_pipe>(capacity);
-  ends.first.out_ = ends.second.in_ = std::make_shared<detail::memory_pipe>(capacity);
+  const auto first = detail::as_connection(detail::new_identity());
+  const auto second = detail::as_connection(detail::new_identity());
+  ends.first.in_ = ends.second.out_ = std::make_shared<detail::memory_pipe>(capacity, first, second);
+  ends.first.out_ = ends.second.in_ = std::make_shared<detail::memory_pipe>(capacity, second, first);
   return ends;
 }
 
@@ -122,6 +136,10 @@ memory_stream& memory_stream::operator=(memory_stream&& other) noexcept {
     out_ = std::move(other.out_);
   }
   return *this;
+}
+
+detail::connection_id memory_stream::connection() const noexcept {
+  return in_ ? in_->connection(true) : detail::connection_id::none;
 }
 
 void memory_stream::close() noexcept {

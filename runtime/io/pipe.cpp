@@ -46,15 +46,14 @@ pipe_stream stream_beside(int fd, const std::string& name) {
   if (fstat(fd, &status) != 0) detail::throw_errno(errno, action);
   if (can_be_reopened(fd, status.st_mode)) {
     const int flags = (fcntl(fd, F_GETFL) & O_ACCMODE) | O_NONBLOCK | O_CLOEXEC | O_NOCTTY;
-    const unique_fd own(open(fmt::format("/proc/self/fd/{}", fd).c_str(), flags));
-    if (own) return {descriptor::make(duplicate(own.get(), action), name), file_kind::own_pipe};
+    unique_fd own = detail::new_descriptor(open(fmt::format("/proc/self/fd/{}", fd).c_str(), flags));
+    if (own) return {descriptor::make(std::move(own), name), file_kind::own_pipe};
   }
   return {descriptor::make(duplicate(fd, action), name), shared_kind(fd, status.st_mode)};
 }
 
-// What a process inherits is never close-on-exec, so such a descriptor only got the number because that was free.
 pipe_stream standard_stream(int fd, const std::string& name) {
-  if (fcntl(fd, F_GETFD) != 0)
+  if (!detail::is_standard_stream(fd))
     detail::throw_errno(EBADF, "open " + name, "it is closed; redirect it to /dev/null instead");
   return stream_beside(fd, name);
 }
@@ -77,14 +76,12 @@ task<> end_output(std::shared_ptr<descriptor> sink) {
 namespace detail {
 
 raw_pipe open_pipe() {
-  const std::string action = "make a pipe";
   std::array<int, 2> numbers{};
-  if (pipe2(numbers.data(), O_CLOEXEC) != 0) throw_errno(errno, action);
-  raw_pipe made{unique_fd(numbers[0]), unique_fd(numbers[1])};
-  for (unique_fd* end : {&made.reader, &made.writer}) {
-    if (end->get() <= STDERR_FILENO) *end = duplicate(end->get(), action);
+  if (pipe2(numbers.data(), O_CLOEXEC) == 0) {
+    raw_pipe made{new_descriptor(numbers[0]), new_descriptor(numbers[1])};
+    if (made.reader && made.writer) return made;
   }
-  return made;
+  throw_errno(errno, "make a pipe");
 }
 
 pipe_stream own_pipe_end(unique_fd end, std::string name) {

@@ -56,7 +56,7 @@ class process::child {
   child(detail::launched made, const std::string& program, bool own_group)
       : made_(std::move(made)),
         name_(fmt::format("{} (process {})", detail::in_quotes(program), made_.id)),
-        ended_(static_cast<int>(syscall(SYS_pidfd_open, made_.id, 0))),
+        ended_(detail::new_descriptor(syscall(SYS_pidfd_open, made_.id, 0))),
         own_group_(own_group) {}
   child(child&&) = delete;
 
@@ -64,7 +64,7 @@ class process::child {
     signal(SIGKILL);  // First, because a group can be reached only while its leader has not been reaped.
     if (try_reap()) return;
     try {
-      detail::call_detached([id = made_.id] { reap_blocking(id); });
+      detail::call_detached(detail::blocking_work::files, [id = made_.id] { reap_blocking(id); });
     } catch (const std::system_error&) {
       reap_blocking(made_.id);
     }
@@ -90,12 +90,12 @@ class process::child {
     detail::throw_errno(ECHILD, "wait for " + self->name_, "something else reaped it; do not ignore SIGCHLD");
   }
 
-  static task<process_result> communicate(std::shared_ptr<child> self, const_bytes bytes, std::size_t max_size) {
+  static task<process_result> communicate(std::shared_ptr<child> self, held<const_bytes> bytes, std::size_t max_size) {
     process_result result;
     std::exception_ptr failure;
     try {
       auto& pipes = self->made_.pipes;
-      co_await when_all(feed(pipes[0], bytes), collect(pipes[1], result.output, max_size),
+      co_await when_all(feed(pipes[0], bytes.view()), collect(pipes[1], result.output, max_size),
                         collect(pipes[2], result.errors, max_size));
       result.status = co_await wait(self);
       co_return result;
@@ -157,9 +157,9 @@ pipe_stream& process::errors() { return started()->piped(2, "errors"); }
 
 task<exit_status> process::wait() { return child::wait(started()); }
 
-task<process_result> process::communicate(const_bytes bytes, std::size_t max_size) {
+task<process_result> process::communicate(held<const_bytes> bytes, std::size_t max_size) {
   if (!bytes.empty()) static_cast<void>(input());
-  return child::communicate(started(), bytes, max_size);
+  return child::communicate(started(), std::move(bytes), max_size);
 }
 
 void process::send_signal(int number) {

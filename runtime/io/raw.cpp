@@ -52,8 +52,8 @@ readiness ready_wait::take() const {
 
 std::string ready_wait::action() const { return fmt::format("readiness of descriptor {}", fd_); }
 
-ring_wait::ring_wait(std::string action, const unique_function<void(io_uring_sqe&)>& describe_request)
-    : action_(std::move(action)) {
+ring_wait::ring_wait(std::string action, const unique_function<void(io_uring_sqe&)>& describe_request, author by)
+    : action_(std::move(action)), author_(by) {
   io_uring_sqe request{};
   describe_request(request);
   if (!completes_once(request)) {
@@ -66,6 +66,11 @@ ring_wait::ring_wait(std::string action, const unique_function<void(io_uring_sqe
 }
 
 void ring_wait::prepare(io_uring_sqe& sqe) noexcept { std::memcpy(&sqe, request_.data(), sizeof request_); }
+
+void ring_wait::complete(int result, std::uint32_t flags) noexcept {
+  if (author_ == author::user && result != -EINTR) return conclude(result);
+  io_wait::complete(result, flags);
+}
 
 }  // namespace detail
 

@@ -19,7 +19,8 @@ std::error_code piece::error() const noexcept {
   return state == verdict::too_long ? stream_errc::too_long : stream_errc::unexpected_end;
 }
 
-read_buffer::read_buffer(const reader_options& options) : options_(options) {
+read_buffer::read_buffer(const reader_options& options, bool may_end_inside_a_line) : options_(options) {
+  options_.require_delimiter = options.require_delimiter.value_or(!may_end_inside_a_line);
   check_not_zero("max_size", options.max_size);
   check_not_zero("buffer_size", options.buffer_size);
 }
@@ -43,7 +44,7 @@ piece read_buffer::cut_undelimited(std::size_t least_length, std::size_t limit, 
   if (least_length > limit) return {{}, verdict::too_long};
   if (!at_end) return {};
   if (bytes_.empty()) return {{}, verdict::end};
-  return options_.require_delimiter ? piece{{}, verdict::unexpected_end} : cut_rest(limit, true);
+  return options_.require_delimiter == true ? piece{{}, verdict::unexpected_end} : cut_rest(limit, true);
 }
 
 piece read_buffer::cut_frame(frame_format format, std::size_t limit, bool at_end) noexcept {
@@ -79,11 +80,13 @@ void read_buffer::commit(std::size_t count) noexcept {
   last_read_filled_ = bytes_.room().empty();
 }
 
-void read_buffer::throw_failure(piece failed, const char* what, std::size_t limit, const std::string& source) const {
+void read_buffer::throw_failure(piece failed, const char* what, std::size_t limit, const std::string& source,
+                                connection_id on) const {
   throw_system_error(failed.error(), fmt::format("read {} from {}", what, source),
                      failed.state == verdict::too_long
                          ? fmt::format("at most {} bytes are allowed, so send less or raise max_size", limit)
-                         : fmt::format("only {} bytes of it came", bytes_.size()));
+                         : fmt::format("only {} bytes of it came", bytes_.size()),
+                     on);
 }
 
 void read_buffer::throw_overdrawn(std::size_t count) const {

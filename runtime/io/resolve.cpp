@@ -60,7 +60,7 @@ task<addresses> look_up(std::string name, std::uint16_t port) {
   const promise<result<addresses>> answer;
   auto answered = answer.get_future();
   const auto wanted = std::make_shared<const std::string>(name);
-  detail::call_detached([answer, port, if_wanted = std::weak_ptr(wanted)] {
+  detail::call_detached(detail::blocking_work::lookups, [answer, port, if_wanted = std::weak_ptr(wanted)] {
     const auto host = if_wanted.lock();
     answer.set_value(host ? ask_resolver(*host, port) : result<addresses>(addresses()));
   });

@@ -27,6 +27,7 @@ struct dispositions {
 
   std::mutex mutex;
   std::array<entry, 64> by_bit;
+  sigset_t mask_before_fork{};
 };
 
 template <class Visitor>
@@ -68,7 +69,40 @@ void signal_relay::handle(int signal) noexcept {
   errno = interrupted_errno;
 }
 
+// A signal that reached the child before it has the earlier dispositions back would be swallowed, so it is blocked.
+void signal_relay::hold_for_fork() noexcept {
+  auto& table = immortal<dispositions>();
+  table.mutex.lock();
+  sigset_t all{};
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &table.mask_before_fork);
+}
+
+void signal_relay::go_on_after_fork() noexcept {
+  auto& table = immortal<dispositions>();
+  const sigset_t usual = table.mask_before_fork;
+  table.mutex.unlock();
+  pthread_sigmask(SIG_SETMASK, &usual, nullptr);
+}
+
+void signal_relay::forget_in_child() noexcept {
+  for (signal_relay* each = first_relay; each != nullptr; each = each->next_) {
+    each->stop_catching();
+    each->handlers_inside_ = 0;
+  }
+  go_on_after_fork();
+}
+
+void signal_relay::stop_catching() noexcept {
+  for_each_bit(wanted_, [](int bit) {
+    auto& entry = immortal<dispositions>().by_bit[static_cast<std::size_t>(bit)];
+    if (--entry.users == 0) sigaction(bit + 1, &entry.earlier, nullptr);
+  });
+  wanted_ = 0;
+}
+
 signal_relay& signal_relay::open(mask signals, int event_fd) {
+  [[maybe_unused]] static const int registered = pthread_atfork(&hold_for_fork, &go_on_after_fork, &forget_in_child);
   auto& table = immortal<dispositions>();
   const std::lock_guard lock(table.mutex);
   signal_relay* relay = first_relay;
@@ -81,6 +115,7 @@ signal_relay& signal_relay::open(mask signals, int event_fd) {
   relay->in_use_ = true;
   relay->event_fd_ = event_fd;
   relay->caught_ = 0;
+  relay->next_bit_ = 0;
   relay->wanted_ = signals;
 
   struct sigaction action{};
@@ -96,11 +131,7 @@ signal_relay& signal_relay::open(mask signals, int event_fd) {
 void signal_relay::close() noexcept {
   auto& table = immortal<dispositions>();
   const std::lock_guard lock(table.mutex);
-  for_each_bit(wanted_, [&](int bit) {
-    auto& entry = table.by_bit[static_cast<std::size_t>(bit)];
-    if (--entry.users == 0) sigaction(bit + 1, &entry.earlier, nullptr);
-  });
-  wanted_ = 0;
+  stop_catching();
   while (handlers_inside_ != 0) std::this_thread::yield();
   in_use_ = false;
 }
@@ -108,7 +139,9 @@ void signal_relay::close() noexcept {
 int signal_relay::take() noexcept {
   const mask caught = caught_;
   if (caught == 0) return 0;
-  const int bit = std::countr_zero(caught);
+  const int first = next_bit_;
+  const int bit = (first + std::countr_zero(std::rotr(caught, first))) % 64;
+  next_bit_ = bit + 1;
   caught_ &= ~(mask{1} << bit);
   return bit + 1;
 }

@@ -23,14 +23,19 @@ class signal_relay {
   /// Stops. Afterwards no handler is using the eventfd.
   void close() noexcept;
 
-  /// The lowest signal that has come since it was last taken, or 0.
+  /// A signal that has come since it was last taken, or 0. They take turns, so that none can keep another out.
   int take() noexcept;
 
  private:
   static void handle(int signal) noexcept;
+  static void hold_for_fork() noexcept;
+  static void go_on_after_fork() noexcept;
+  static void forget_in_child() noexcept;
+  void stop_catching() noexcept;
 
   std::atomic<mask> wanted_{0};
   std::atomic<mask> caught_{0};
+  std::atomic<int> next_bit_{0};
   std::atomic<int> handlers_inside_{0};
   std::atomic<int> event_fd_{-1};
   signal_relay* next_ = nullptr;

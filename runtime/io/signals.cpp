@@ -18,7 +18,7 @@ namespace {
 using detail::signal_relay;
 
 std::shared_ptr<detail::descriptor> open_event(std::initializer_list<int> signals) {
-  detail::unique_fd event(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
+  detail::unique_fd event = detail::new_descriptor(eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC));
   if (!event) detail::throw_errno(errno, "eventfd for a signal_set");
   return detail::descriptor::make(std::move(event),
                                   fmt::format("signals {}", fmt::join(signals.begin(), signals.end(), ", ")));

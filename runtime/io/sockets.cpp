@@ -1,5 +1,8 @@
 #include "io/sockets.hpp"
 
+#include "io/descriptor.hpp"
+#include "io/patience.hpp"
+
 #include <gyre/core/errors.hpp>
 #include <gyre/io/socket_handle.hpp>
 
@@ -13,7 +16,6 @@
 #include <cerrno>
 #include <climits>
 #include <stdexcept>
-#include <thread>
 
 namespace gyre::detail {
 namespace {
@@ -43,6 +45,11 @@ bool get_int_option(int socket, int level, int name, int& value) noexcept {
 }
 
 int at_most_int(std::size_t bytes) noexcept { return static_cast<int>(std::min<std::size_t>(bytes, INT_MAX)); }
+
+bool fills_error_queue(int level, int name) noexcept {
+  return (level == IPPROTO_IP && name == IP_RECVERR) || (level == IPPROTO_IPV6 && name == IPV6_RECVERR) ||
+         (level == SOL_SOCKET && (name == SO_TIMESTAMPING || name == SO_ZEROCOPY));
+}
 
 struct role_traits {
   const char* name;
@@ -76,7 +83,7 @@ bool can_play(int fd, const role_traits& role) {
 }  // namespace
 
 unique_fd open_socket(int family, int type) noexcept {
-  return unique_fd(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
+  return new_descriptor(socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
 }
 
 unique_fd open_ip_socket(const endpoint& address, int type) noexcept {
@@ -89,16 +96,6 @@ bool set_int_option(int socket, int level, int name, int value) noexcept {
   return setsockopt(socket, level, name, &value, sizeof value) == 0;
 }
 
-int bind_patiently(const std::function<int()>& try_bind) {
-  constexpr int most_pauses = 50;
-  int failure = try_bind();
-  for (int pauses = 0; failure == EADDRINUSE && pauses < most_pauses; ++pauses) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    failure = try_bind();
-  }
-  return failure;
-}
-
 // On UDP, SO_REUSEADDR would let a second socket take the first one's datagrams.
 unique_fd bind_ip_socket(const endpoint& local, int type, bool reuse_port, bool v6_only) {
   unique_fd socket = open_ip_socket(local, type);
@@ -106,8 +103,8 @@ unique_fd bind_ip_socket(const endpoint& local, int type, bool reuse_port, bool 
                         (!reuse_port || set_int_option(socket.get(), SOL_SOCKET, SO_REUSEPORT, 1)) &&
                         (!local.is_v6() || set_int_option(socket.get(), IPPROTO_IPV6, IPV6_V6ONLY, v6_only ? 1 : 0));
   if (!prepared) throw_bind_error(errno, local);
-  const int failure =
-      bind_patiently([&] { return bind(socket.get(), local.native(), local.native_size()) == 0 ? 0 : errno; });
+  const int failure = try_patiently(
+      EADDRINUSE, [&] { return bind(socket.get(), local.native(), local.native_size()) == 0 ? 0 : errno; });
   if (failure != 0) throw_bind_error(failure, local);
   return socket;
 }
@@ -132,7 +129,10 @@ void prepare_to_adopt(int fd, socket_role role) {
 }
 
 void socket_handle::set_option(int level, int name, int value) {
-  if (set_int_option(native_handle(), level, name, value)) return;
+  if (set_int_option(native_handle(), level, name, value)) {
+    if (value != 0 && fills_error_queue(level, name)) shared_descriptor()->note_error_queue();
+    return;
+  }
   const int failure = errno;
   throw_errno(failure, fmt::format("set option {} of level {} to {} on {}", name, level, value, to_string()));
 }

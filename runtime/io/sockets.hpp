@@ -11,7 +11,6 @@
 
 #include <concepts>
 #include <cstdint>
-#include <functional>
 #include <new>
 
 namespace gyre::detail {
@@ -24,10 +23,6 @@ unique_fd open_ip_socket(const endpoint& address, int type) noexcept;
 
 /// Leaves `errno` set on failure.
 bool set_int_option(int socket, int level, int name, int value) noexcept;
-
-/// Calls `try_bind`, which gives 0 or an `errno`, and goes on trying for a moment while the address is in use. When a
-/// process is killed, the kernel closes the sockets that its ring was using only some milliseconds after its end.
-int bind_patiently(const std::function<int()>& try_bind);
 
 /// Throws: `std::system_error` that names the cause and the cure.
 unique_fd bind_ip_socket(const endpoint& local, int type, bool reuse_port, bool v6_only);

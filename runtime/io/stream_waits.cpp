@@ -25,7 +25,7 @@ void read_wait::prepare_on(int fd, io_uring_sqe& sqe) noexcept {
   if (target()->is_trickling()) sqe.ioprio = IORING_RECVSEND_POLL_FIRST;
 }
 
-bool read_wait::advance(int result) noexcept {
+bool read_wait::needs_more(int result) noexcept {
   constexpr std::size_t small_read = std::size_t{16} << 10;
   target()->set_trickling(result > 0 && static_cast<std::size_t>(result) < std::min(buffer_.size(), small_read));
   return false;
@@ -54,7 +54,7 @@ void basic_gather_wait::prepare_on(int fd, io_uring_sqe& sqe) noexcept {
   io_uring_prep_sendmsg(&sqe, fd, &message, MSG_NOSIGNAL);
 }
 
-bool basic_gather_wait::advance(int result) noexcept {
+bool basic_gather_wait::needs_more(int result) noexcept {
   if (result < 0 || !whole_) return false;
   skip_sent(static_cast<std::size_t>(result));
   return !pieces_.empty();
@@ -70,11 +70,17 @@ void basic_accept_wait::prepare_on(int fd, io_uring_sqe& sqe) noexcept {
   io_uring_prep_accept(&sqe, fd, reinterpret_cast<sockaddr*>(peer_.data()), &peer_size_, SOCK_NONBLOCK | SOCK_CLOEXEC);
 }
 
+void basic_accept_wait::complete(int result, std::uint32_t flags) noexcept {
+  descriptor_wait::complete(result < 0 ? result : as_completion(new_descriptor(result).release()), flags);
+}
+
 // These belong to a connection that died in the backlog, not to the listener.
-bool basic_accept_wait::advance(int result) noexcept {
+bool basic_accept_wait::needs_more(int result) noexcept {
   switch (-result) {
     case ECONNABORTED:
     case EPROTO:
+    case ENOPROTOOPT:
+    case EOPNOTSUPP:
     case ENETDOWN:
     case ENETUNREACH:
     case EHOSTDOWN:

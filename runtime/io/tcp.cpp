@@ -101,13 +101,13 @@ tcp_listener tcp_listener::bind(const endpoint& local, const listen_options& opt
   unique_fd socket = detail::bind_ip_socket(local, SOCK_STREAM, options.reuse_port, options.v6_only);
   if (listen(socket.get(), options.backlog) != 0) detail::throw_bind_error(errno, local);
   const endpoint bound = detail::local_endpoint_of(socket.get());
-  return tcp_listener(descriptor::make(std::move(socket), bound));
+  return tcp_listener(descriptor::make(std::move(socket), bound, descriptor::kind::listener));
 }
 
 tcp_listener tcp_listener::adopt(int fd) {
   detail::prepare_to_adopt(fd, detail::socket_role::tcp_listener);
   const endpoint bound = detail::local_endpoint_of(fd);
-  return tcp_listener(descriptor::make(unique_fd(fd), bound));
+  return tcp_listener(descriptor::make(unique_fd(fd), bound, descriptor::kind::listener));
 }
 
 endpoint tcp_listener::local_endpoint() const { return detail::local_endpoint_of(native_handle()); }

@@ -4,6 +4,7 @@
 #include <gyre/core/this_task.hpp>
 #include <gyre/loop/sleep.hpp>
 #include "io/descriptor.hpp"
+#include "io/patience.hpp"
 #include "io/sockets.hpp"
 
 #include <fmt/core.h>
@@ -73,9 +74,9 @@ const char* cure_for_bind(int failure) {
   }
 }
 
-std::shared_ptr<descriptor> adopted(int fd, detail::socket_role role) {
+std::shared_ptr<descriptor> adopted(int fd, detail::socket_role role, descriptor::kind what) {
   detail::prepare_to_adopt(fd, role);
-  return descriptor::make(unique_fd(fd), fmt::format("Unix socket {}", fd));
+  return descriptor::make(unique_fd(fd), fmt::format("Unix socket {}", fd), what);
 }
 
 }  // namespace
@@ -95,15 +96,17 @@ task<unix_stream> unix_stream::connect(path_text path) {
 }
 
 std::pair<unix_stream, unix_stream> unix_stream::pair() {
-  std::array<int, 2> ends{};
-  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    detail::throw_errno(errno, "make a pair of Unix sockets");
-  }
-  const auto wrap = [](int fd) { return unix_stream(descriptor::make(unique_fd(fd), "a socket pair")); };
+  std::array<int, 2> numbers{-1, -1};
+  socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, numbers.data());
+  std::array ends{detail::new_descriptor(numbers[0]), detail::new_descriptor(numbers[1])};
+  if (!ends[0] || !ends[1]) detail::throw_errno(errno, "make a pair of Unix sockets");
+  const auto wrap = [](unique_fd& end) { return unix_stream(descriptor::make(std::move(end), "a socket pair")); };
   return {wrap(ends[0]), wrap(ends[1])};
 }
 
-unix_stream unix_stream::adopt(int fd) { return unix_stream(adopted(fd, detail::socket_role::unix_stream)); }
+unix_stream unix_stream::adopt(int fd) {
+  return unix_stream(adopted(fd, detail::socket_role::unix_stream, descriptor::kind::stream));
+}
 
 peer_credentials unix_stream::peer() const {
   ucred other{};
@@ -119,16 +122,18 @@ unix_listener unix_listener::bind(const path_text& path) {
   const unix_address address(path);
   const std::string action = "bind " + path.quoted();
   unique_fd socket = open_unix_socket(action);
-  int failure = detail::bind_patiently([&] {
+  int failure = detail::try_patiently(EADDRINUSE, [&] {
     const int first = address.bind(socket);
     const bool cleared = first == EADDRINUSE && address.is_abandoned_file() && unlink(path.c_str()) == 0;
     return cleared ? address.bind(socket) : first;
   });
   if (failure == 0 && listen(socket.get(), INT_MAX) != 0) failure = errno;
   if (failure != 0) detail::throw_errno(failure, action, cure_for_bind(failure));
-  return unix_listener(descriptor::make(std::move(socket), path.quoted()));
+  return unix_listener(descriptor::make(std::move(socket), path.quoted(), descriptor::kind::listener));
 }
 
-unix_listener unix_listener::adopt(int fd) { return unix_listener(adopted(fd, detail::socket_role::unix_listener)); }
+unix_listener unix_listener::adopt(int fd) {
+  return unix_listener(adopted(fd, detail::socket_role::unix_listener, descriptor::kind::listener));
+}
 
 }  // namespace gyre

@@ -1,5 +1,7 @@
 #include <gyre/io/write_buffer.hpp>
 
+#include <gyre/core/log.hpp>
+
 #include "core/checks.hpp"
 
 #include <fmt/format.h>
@@ -13,7 +15,25 @@ constexpr std::size_t first_write_capacity = 512;
 
 }  // namespace
 
-write_buffer::write_buffer(const writer_options& options) : limit_(options.buffer_size) {
+write_buffer::~write_buffer() {
+  if (empty() || last_write_stopped_ || torn_ || std::uncaught_exceptions() != 0) return;
+  try {
+    log(fmt::format(
+        "the buffered_writer made at {} was destroyed with {} bytes unwritten, which are lost; co_await its "
+        "flush() first, or call discard()",
+        place_of(site_), size()));
+  } catch (const std::bad_alloc&) {
+    log("a buffered_writer was destroyed with bytes unwritten");
+  }
+}
+
+void write_buffer::discard() {
+  check_idle();
+  bytes_.drop(size());
+}
+
+write_buffer::write_buffer(const writer_options& options, std::source_location site)
+    : limit_(options.buffer_size), site_(site) {
   check_not_zero("buffer_size", limit_);
 }
 
@@ -69,13 +89,14 @@ void basic_write_plan::advance(std::size_t count) noexcept {
 void basic_write_plan::stop(bool done) noexcept {
   buffer_->being_written_.reset();
   buffer_->writing_ = false;
+  buffer_->last_write_stopped_ = !done;
   buffer_->torn_ = committed_ && !done;
   buffer_->bytes_.release_if_oversized(std::max(buffer_->limit_, first_write_capacity));
 }
 
-void basic_write_plan::throw_torn(const std::string& sink) {
+void basic_write_plan::throw_torn(const std::string& sink, connection_id on) {
   throw_system_error(std::make_error_code(std::errc::broken_pipe), "write to " + sink,
-                     "an earlier write was interrupted, so the stream can only be closed");
+                     "an earlier write was interrupted, so the stream can only be closed", on);
 }
 
 }  // namespace gyre::detail

@@ -2,6 +2,7 @@
 
 #include "loop/engine.hpp"
 
+#include "core/held_log.hpp"
 #include "core/inbox.hpp"
 #include "core/real_time.hpp"
 #include "core/threads.hpp"
@@ -16,12 +17,8 @@
 namespace gyre::detail {
 namespace {
 
-cpu_set cpus_for(const loop_options& options, std::size_t index) {
-  const cpu_set allowed = cpu_set::of_this_thread();
-  if (!options.pin_to_cpu) return allowed;
-  const auto cpus = allowed.members();
-  return cpus.empty() ? allowed : cpu_set::only(cpus[index % cpus.size()]);
-}
+/// How long `exit` lets a loop's tasks unwind, if one of them may be waiting for its caller.
+constexpr std::chrono::milliseconds patience_at_exit{250};
 
 }  // namespace
 
@@ -35,7 +32,6 @@ std::shared_ptr<engine> engine::make(const loop_options& options, const membersh
 engine::engine(const loop_options& options, const membership& place)
     : options_(options),
       index_(place.index),
-      cpus_(cpus_for(options, place.index)),
       tasks_(executor::acquire(*this, {.name = options.name,
                                        .max_pending = options.max_pending_tasks,
                                        .wait_when_full = options.when_full == when_full::wait})),
@@ -49,6 +45,7 @@ engine::engine(const loop_options& options, const membership& place)
 engine::~engine() = default;
 
 void engine::start() {
+  held_log notices;  // A sink may give work to this very loop.
   const std::lock_guard lock(life_.transition_mutex());
   if (tasks_->state() != loop_state::not_started) return;
 
@@ -56,10 +53,12 @@ void engine::start() {
   // The promise outlives its future even if no thread starts, because breaking it would allocate in a destructor.
   const auto opened = std::make_shared<std::promise<std::exception_ptr>>();
   auto news = opened->get_future();
-  std::thread started = start_thread(options_.name, [self = shared_from_this(), opened] {
+  std::thread started = start_thread(options_.name, [self = shared_from_this(), opened, &notices] {
+    self->cpus_.apply();
+    const auto pinned = self->pin();
     try {
-      self->cpus_.apply();
-      self->open(false);
+      const held_log::diversion diverted(notices);
+      self->open(home::own_thread);
     } catch (...) {
       return opened->set_value(std::current_exception());
     }
@@ -73,11 +72,18 @@ void engine::start() {
   thread_ = std::move(started);
 }
 
-void engine::open(bool hosted) {
+std::optional<cpu_pin> engine::pin() const {
+  if (!options_.pin_to_cpu) return std::nullopt;
+  return std::optional<cpu_pin>(std::in_place, cpus_.only_member(index_));
+}
+
+void engine::open(home place) {
+  const bool hosted = place == home::host;
   auto made = make_driver({.kind = options_.driver,
                            .ring_entries = options_.ring_entries,
                            .hosted = hosted,
-                           .in_flight = operations_in_flight_});
+                           .in_flight = operations_in_flight_,
+                           .borrows_thread = place != home::own_thread});
   thread_id_ = gettid();
   try {
     loop_registry::instance().add(shared_from_this());
@@ -105,17 +111,28 @@ void engine::join() noexcept {
   std::thread own = std::move(thread_);
   lock.unlock();
   if (!own.joinable()) return;
-  if (executor::current() != nullptr || own.get_id() == std::this_thread::get_id()) {
+  if (executor::current() != nullptr || own.get_id() == std::this_thread::get_id()) return own.detach();
+  if (is_exiting_from_work()) {
+    static const instant give_up_at = real_now() + patience_at_exit;
+    while (is_running() && real_now() < give_up_at) std::this_thread::sleep_for(std::chrono::milliseconds(1));
     return own.detach();
   }
-  // The last tasks may need a loop that this thread hosts. Most loops end too soon for it to come to that.
-  for (int waits = 0; this_thread.first_hosted != nullptr && is_running(); ++waits) {
+  poll_hosted_loops_until([this] { return !is_running(); });
+  own.join();
+}
+
+// Most waits end too soon for it to come to polling.
+void poll_hosted_loops_until(const unique_function<bool()>& done) noexcept {
+  for (int waits = 0; this_thread.first_hosted != nullptr && !done(); waits = std::min(waits + 1, 51)) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
     for (executor_host* each = this_thread.first_hosted; each != nullptr && waits > 50; each = each->next_hosted) {
-      of(each->tasks()).poll();
+      engine::of(each->tasks()).poll();
     }
   }
-  own.join();
+}
+
+std::uint64_t engine::tasks_pending() const noexcept {
+  return tasks_->tasks_ready() + tasks_->mailbox().count().waiting;
 }
 
 bool engine::is_running() const noexcept {
@@ -127,7 +144,7 @@ loop_stats engine::stats() noexcept {
   const inbox::totals mail = tasks_->mailbox().count();
   loop_stats stats{.tasks_run = tasks_->tasks_run(),
                    .tasks_live = tasks_->tasks_live(),
-                   .tasks_pending = tasks_->tasks_ready() + mail.waiting,
+                   .tasks_pending = tasks_pending(),
                    .timers = timers_.size(),
                    .operations_in_flight = operations_in_flight_.get(),
                    .rings_sent = mail.rings,

@@ -13,6 +13,7 @@
 #include "core/spin_policy.hpp"
 #include "driver/io_driver.hpp"
 #include "loop/activity.hpp"
+#include "loop/catch_up.hpp"
 #include "loop/lifecycle.hpp"
 #include "loop/timer_wheel.hpp"
 #include "loop/virtual_clock.hpp"
@@ -53,14 +54,16 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   [[nodiscard]] lifecycle& life() noexcept { return life_; }
   [[nodiscard]] const loop_options& options() const noexcept { return options_; }
   [[nodiscard]] std::size_t index_in_group() const noexcept { return index_; }
-  [[nodiscard]] const cpu_set& cpus() const noexcept { return cpus_; }
   [[nodiscard]] const std::shared_ptr<virtual_clock>& clock() const noexcept { return clock_; }
   [[nodiscard]] driver driver_kind() const noexcept { return driver_kind_.load(std::memory_order_relaxed); }
   [[nodiscard]] bool is_running() const noexcept;
   [[nodiscard]] loop_stats stats() noexcept;
 
-  /// Notes a timer that is travelling through the inbox, by the time at which it was scheduled.
-  void note_timer_sent(instant enrolled_at) noexcept { timer_sent_.store(enrolled_at, std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t tasks_pending() const noexcept;
+
+  /// Counts a timer that is about to be sent through the inbox, and takes that back if it is refused.
+  void note_timer_sent() noexcept { timers_sent_.fetch_add(1, std::memory_order_relaxed); }
+  void note_timer_refused() noexcept { timers_sent_.fetch_sub(1, std::memory_order_relaxed); }
 
   // For the stall watchdog.
   [[nodiscard]] bool is_watched() const noexcept { return watched_; }
@@ -87,8 +90,14 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
 
   // For the loop's thread.
 
+  /// Where a loop runs: on a thread of its own, on that of a caller of `run`, or in a host's calls of `poll`.
+  enum class home : std::uint8_t { own_thread, caller, host };
+
   /// Makes the driver and enters `started`. Throws: why it cannot; the state then stays.
-  void open(bool hosted);
+  void open(home place);
+
+  /// Pins the thread for as long as the result lives, if the options ask for that.
+  [[nodiscard]] std::optional<cpu_pin> pin() const;
 
   /// Takes turns and sleeps until the loop has terminated.
   void run() noexcept;
@@ -98,7 +107,10 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   [[nodiscard]] bool is_polling() const noexcept { return polling_; }
   [[nodiscard]] instant next_poll() const noexcept { return next_poll_; }
 
-  void note_timer_received(instant enrolled_at) noexcept { timer_received_ = std::max(timer_received_, enrolled_at); }
+  void note_timer_received(instant enrolled_at) noexcept {
+    ++timers_received_;
+    timer_received_ = std::max(timer_received_, enrolled_at);
+  }
   void close_driver() noexcept { driver_.reset(); }
 
   [[nodiscard]] timer_wheel& timers() noexcept { return timers_; }
@@ -110,7 +122,7 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
 
   instant turn_for_host() noexcept;
   void take_turn() noexcept;
-  void expire_timers(instant now) noexcept;
+  void expire_timers() noexcept;
   [[nodiscard]] nanoseconds time_for_tasks(nanoseconds time_for_io) const noexcept;
   bool run_tasks(instant until) noexcept;
   bool run_turn_end_calls() noexcept;
@@ -123,7 +135,8 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
 
   const loop_options options_;
   const std::size_t index_;
-  const cpu_set cpus_;  ///< Read when the loop is made: the thread that starts it may be pinned.
+  const cpu_set cpus_ =
+      cpu_set::of_this_thread();  ///< Of the thread that made the loop, not of the one that starts it.
   std::shared_ptr<executor> tasks_;
   std::shared_ptr<virtual_clock> clock_;
   lifecycle life_;
@@ -138,19 +151,26 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
   pid_t thread_id_ = 0;
   counter stalls_;
 
-  alignas(128) std::atomic<instant> timer_sent_{instant()};
+  alignas(128) std::atomic<std::uint64_t> timers_sent_{0};  ///< Relaxed: the inbox orders it before the timer.
 
   alignas(128) instant real_time_;  ///< The latest reading of the steady clock.
   std::size_t batch_size_ = 1;
   counter turns_;
-  instant timer_received_;
+  std::uint64_t timers_received_ = 0;
+  instant timer_received_;  ///< When the latest of those was scheduled.
+  catch_up catch_up_;
   bool polling_ = false;
   instant next_poll_ = never;
+  instant planned_wake_ = never;
   work_queue turn_end_calls_;
   spin_policy spinning_;
   activity activity_;
   counter operations_in_flight_;
   timer_wheel timers_;
 };
+
+/// For a thread that has to wait although it may host loops, which what it waits for may need: polls them until `done`.
+/// Returns at once if there are none.
+void poll_hosted_loops_until(const unique_function<bool()>& done) noexcept;
 
 }  // namespace gyre::detail

@@ -17,7 +17,7 @@ hosted_loop::hosted_loop(const loop_options& options) : engine_(detail::engine::
     throw std::invalid_argument(
         "driver is blocking_queue, which has no descriptor to watch; a hosted_loop needs automatic, io_uring or epoll");
   }
-  engine_->open(true);
+  engine_->open(detail::engine::home::host);
   engine_->next_hosted = std::exchange(this_thread.first_hosted, engine_.get());
   poll();
 }

@@ -16,7 +16,7 @@ namespace gyre {
 using detail::engine;
 
 std::size_t usable_cpus() {
-  const std::size_t allowed = std::max<std::size_t>(detail::cpu_set::of_this_thread().members().size(), 1);
+  const std::size_t allowed = std::max<std::size_t>(detail::cpu_set::of_this_thread().size(), 1);
   return std::min({allowed, detail::cgroup_cpu_quota().value_or(allowed), loop_group::max_size});
 }
 

@@ -26,7 +26,7 @@ void loop_registry::add(std::shared_ptr<engine> loop) {
   if (!loop->is_watched()) return;
   if (has_watcher_) return changed_.notify_one();
   try {
-    start_thread("gyre-watchdog", &watch_for_stalls).detach();
+    start_detached_thread("gyre-watchdog", runs_code_of::gyre, &watch_for_stalls);
     has_watcher_ = true;
   } catch (const std::exception& failure) {
     lock.unlock();

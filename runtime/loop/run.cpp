@@ -2,7 +2,6 @@
 
 #include <gyre/core/log.hpp>
 #include <gyre/core/thread_context.hpp>
-#include "core/cpus.hpp"
 #include "loop/engine.hpp"
 
 namespace gyre::detail {
@@ -31,17 +30,15 @@ future_state* run_here(const loop_options& options, const unique_function<strand
   shut_down_at_end watcher(*loop);
   root.observe_undisturbed(watcher);
   try {
-    loop->open(false);
+    loop->open(engine::home::caller);
   } catch (...) {
     root.release();
     throw;
   }
 
-  const cpu_set callers_cpus = cpu_set::of_this_thread();
-  if (options.pin_to_cpu) loop->cpus().apply();
+  const auto pinned = loop->pin();
   loop->tasks().push(root);
   loop->run();
-  if (options.pin_to_cpu) callers_cpus.apply();
   return &root;
 }
 

@@ -11,13 +11,15 @@ namespace gyre::detail {
 void scheduled_job::enrol(nanoseconds delay) {
   executor& loop = *origin();
   try {
-    const instant now = enrolled_at_ = engine::of(loop).now();
-    deadline = after(now, delay);
+    enrolled_at_ = engine::of(loop).now();
+    deadline = after(enrolled_at_, delay);
     if (this_thread.loop == &loop && loop.state() == loop_state::started) return arm(loop, *this, deadline);
+    // Once the job is in the inbox it may run, and whoever learns of that may destroy the loop.
+    engine::of(loop).note_timer_sent();
     // Even a job that is never due has to wake a loop that is shutting down, which cancels it.
     loop.submit(*this, {.due = std::min(deadline, never - nanoseconds(1)), .counted = false}, this);
-    engine::of(loop).note_timer_sent(now);
   } catch (...) {
+    engine::of(loop).note_timer_refused();
     release();
     throw;
   }

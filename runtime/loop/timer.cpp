@@ -18,8 +18,11 @@ std::string describe_deadline(instant deadline) {
 }
 
 bool sleep_wait::start(waiter who) noexcept {
+  const instant now = loop_clock::now();
+  const instant due = limit_.deadline_from(now);
+  if (due <= now) return true;
   park(who);
-  arm(loop(), *this, limit_.deadline());
+  arm(loop(), *this, due);
   return false;
 }
 

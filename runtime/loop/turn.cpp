@@ -69,7 +69,10 @@ void engine::poll() noexcept {
 instant engine::turn_for_host() noexcept {
   const residence here(*this);
   wake_up();
-  take_turn();
+  // The host's own work between two polls may be a pause each time, and timers must not wait a poll for each round.
+  do {
+    take_turn();
+  } while (catch_up_.is_under_way() && timers_.next_deadline() <= real_time_);
   driver_->poll();
   if (!has_work()) {
     if (!life_.is_ending()) {
@@ -79,7 +82,8 @@ instant engine::turn_for_host() noexcept {
       return never;
     }
   }
-  activity_.enter(activity::idle, real_now());
+  planned_wake_ = real_now();
+  activity_.enter(activity::idle, planned_wake_);
   driver_->ring();
   return never;
 }
@@ -90,17 +94,22 @@ void engine::take_turn() noexcept {
   if (driver_->poll()) real_time_ = real_now();
   const nanoseconds share = time_for_tasks(real_time_ - start);
 
-  expire_timers(clock_ ? now() : real_time_);
+  expire_timers();
   const bool ran_tasks = run_tasks(real_time_ + share);
   const bool ran_calls = run_turn_end_calls();
   life_.follow(ran_tasks || ran_calls);
 }
 
-// A timer that is still in the inbox may be due before those on the wheel, though not before the last one was sent.
-void engine::expire_timers(instant now) noexcept {
-  const bool more_to_come =
-      tasks_->mailbox().has_messages() && timer_received_ < timer_sent_.load(std::memory_order_relaxed);
-  timers_.expire(more_to_come ? std::min(now, timer_received_) : now);
+void engine::expire_timers() noexcept {
+  instant until = clock_ ? now() : catch_up_.judge_until(*this, real_time_);
+  if (until == instant::min()) return;
+  // A timer that is still in the inbox may be due before those on the wheel, though not before the last one was sent.
+  if (tasks_->mailbox().has_messages() && timers_received_ < timers_sent_.load(std::memory_order_relaxed)) {
+    until = std::min(until, timer_received_);
+  }
+  // What has arrived in time must not be cancelled by a timeout.
+  if (timers_.next_deadline() <= until) driver_->collect_all();
+  timers_.expire(until);
 }
 
 nanoseconds engine::time_for_tasks(nanoseconds time_for_io) const noexcept {
@@ -164,6 +173,7 @@ std::optional<instant> engine::fall_asleep() noexcept {
   const bool wants_every_timer = clock_ || tasks_->state() != loop_state::started;
   const auto sleep = tasks_->mailbox().try_sleep(wants_every_timer ? never : deadline);
   if (!sleep) return std::nullopt;
+  planned_wake_ = deadline;
   activity_.enter(activity::idle, real_time_);
   life_.note_sleep(*sleep);
   if (clock_) clock_->report_sleep(*tasks_, *sleep, deadline);
@@ -173,6 +183,7 @@ std::optional<instant> engine::fall_asleep() noexcept {
 void engine::wake_up() noexcept {
   tasks_->mailbox().wake_up();
   real_time_ = real_now();
+  catch_up_.excuse_until(std::min(real_time_, std::exchange(planned_wake_, never)));
   activity_.enter(activity::busy, real_time_);
   if (watched_) loop_registry::instance().note_activity();
 }

@@ -101,7 +101,7 @@ credentials::credentials(const tls_identity& identity, SSL_CTX& context) {
 }
 
 bool credentials::covers(const char* host) const noexcept {
-  return X509_check_host(certificate_.get(), host, 0, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS, nullptr) == 1;
+  return X509_check_host(certificate_.get(), host, 0, host_check_flags, nullptr) == 1;
 }
 
 bool credentials::present_on(SSL& connection) const noexcept {

@@ -6,6 +6,9 @@
 
 namespace gyre::detail {
 
+/// How a host is matched with a certificate: by its alternative names alone (RFC 9525).
+inline constexpr unsigned host_check_flags = X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS | X509_CHECK_FLAG_NEVER_CHECK_SUBJECT;
+
 /// Throws: `std::invalid_argument` if there is none, or a damaged one.
 openssl_ptr<STACK_OF(X509)> read_certificates(const pem& source);
 

@@ -38,7 +38,7 @@ void tls_codec::expect_server(std::string name) {
   if (name.ends_with('.')) name.pop_back();
 
   X509_VERIFY_PARAM* checks = SSL_get0_param(connection_.get());
-  X509_VERIFY_PARAM_set_hostflags(checks, X509_CHECK_FLAG_NO_PARTIAL_WILDCARDS);
+  X509_VERIFY_PARAM_set_hostflags(checks, host_check_flags);
   // To OpenSSL an empty name means no check, and one that starts with a dot means any host below it.
   if (!name.empty() && name.front() != '.' && std::ranges::all_of(name, [](char c) { return c > ' ' && c <= '~'; })) {
     const std::string address = name.find(':') == std::string::npos ? name : name.substr(0, name.find('%'));

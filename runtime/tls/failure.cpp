@@ -5,6 +5,8 @@
 #include <gyre/core/log.hpp>
 #include "tls/certificates.hpp"
 
+#include <climits>
+
 #include <fmt/core.h>
 
 namespace gyre {
@@ -47,7 +49,7 @@ std::string names_shown(const SSL& connection) {
   const tls_certificate shown = detail::describe_certificate(*certificate);
   std::string names;
   for (const std::string& name : shown.names) names += (names.empty() ? "" : ", ") + detail::in_quotes(name);
-  return names.empty() ? detail::in_quotes(shown.subject) : names;
+  return names.empty() ? "no host, as a common name does not count; issue it with a subjectAltName" : names;
 }
 
 detail::tls_failure diagnose_certificate(const SSL& connection) {
@@ -73,6 +75,12 @@ detail::tls_failure diagnose_certificate(const SSL& connection) {
   }
 }
 
+bool is_reading_certificate(const SSL& connection) noexcept {
+  const OSSL_HANDSHAKE_STATE state = SSL_get_state(&connection);
+  return state == TLS_ST_CR_CERT || state == TLS_ST_SR_CERT || state == TLS_ST_CR_CERT_VRFY ||
+         state == TLS_ST_SR_CERT_VRFY;
+}
+
 }  // namespace
 
 const std::error_category& tls_category() noexcept { return detail::immortal<category>(); }
@@ -83,7 +91,14 @@ detail::tls_failure detail::diagnose(const SSL& connection) {
   std::string reason = take_openssl_reason();
   if (cause == SSL_R_CERTIFICATE_VERIFY_FAILED) return diagnose_certificate(connection);
   if (cause == SSL_R_PEER_DID_NOT_RETURN_A_CERTIFICATE) return {tls_errc::certificate_missing, {}};
-  if (cause >= SSL_AD_REASON_OFFSET) return {tls_errc::refused_by_peer, reason};
+  // Beyond the alerts, which are one byte, lie the reasons that all of OpenSSL's parts share.
+  if (cause >= SSL_AD_REASON_OFFSET && cause <= SSL_AD_REASON_OFFSET + UCHAR_MAX)
+    return {tls_errc::refused_by_peer, reason};
+  if (is_reading_certificate(connection) &&
+      (cause > SSL_AD_REASON_OFFSET || cause == SSL_R_BAD_SIGNATURE || cause == SSL_R_CERT_LENGTH_MISMATCH ||
+       cause == SSL_R_UNKNOWN_CERTIFICATE_TYPE)) {
+    return {tls_errc::certificate_invalid, reason};
+  }
   if (cause == SSL_R_WRONG_VERSION_NUMBER || cause == SSL_R_HTTP_REQUEST) reason += "; the peer may not be using TLS";
   return {tls_errc::protocol_error, reason};
 }

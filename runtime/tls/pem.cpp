@@ -14,7 +14,7 @@ namespace gyre {
 pem pem::from_file(const path_text& path) {
   constexpr std::size_t max_size = std::size_t{16} << 20;
   const std::string origin = path.quoted();
-  const detail::unique_fd source(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  const detail::unique_fd source = detail::new_descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (const int failure = errno; source.get() < 0) detail::throw_errno(failure, "open " + origin);
 
   std::string text;

@@ -1,5 +1,7 @@
 #include "tls/session.hpp"
 
+#include "tls/linger.hpp"
+
 #include <gyre/core/log.hpp>
 #include <gyre/flow/as_result.hpp>
 #include <gyre/flow/timeout.hpp>
@@ -16,6 +18,7 @@ namespace {
 
 constexpr std::size_t batch_size = std::size_t{64} * 1024;
 constexpr auto alert_timeout = std::chrono::seconds(1);
+constexpr auto linger_timeout = std::chrono::seconds(30);
 
 constexpr const char* reading = "read from";
 constexpr const char* writing = "write to";
@@ -51,7 +54,8 @@ class tls_session::claim {
   claim(claim&&) = delete;
   ~claim() {
     if (&place_ == &session_.writing_on_ && !session_.unsent_.empty()) session_.bytes_left_.set();
-    place_.store(nullptr, std::memory_order_release);  // Hands the session to the next claim.
+    place_.store(nullptr);
+    session_.linger_if_last();
   }
 
  private:
@@ -71,8 +75,9 @@ task<> tls_session::shake_hands_in_time() {
     co_await with_timeout(limit, shake_hands());
   } catch (const timed_out&) {
     check_healthy(shaking_hands);
-    throw timed_out(fmt::format("{}: not done within the handshake_timeout of {:g} s", action(shaking_hands),
-                                std::chrono::duration<double>(limit).count()));
+    throw_timed_out(fmt::format("{}: not done within the handshake_timeout of {:g} s", action(shaking_hands),
+                                std::chrono::duration<double>(limit).count()),
+                    transport_->connection());
   }
   check_healthy(shaking_hands);
 }
@@ -118,28 +123,29 @@ task<> tls_session::readable(pointer self) {
   }
 }
 
-task<std::size_t> tls_session::write_some(pointer self, const_bytes bytes) {
+task<std::size_t> tls_session::write_some(pointer self, held<const_bytes> bytes) {
   const claim direction(self, writing);
-  const auto held = co_await self->sender_.lock();
+  const auto sending = co_await self->sender_.lock();
   self->check_writable();
-  if (!self->unsent_.empty()) co_await self->send();
+  if (self->owes_bytes_) co_await self->send_what_is_left();
   if (bytes.empty()) co_return 0;
-  const std::size_t count = self->encrypt_batch(bytes);
+  const std::size_t count = self->encrypt_batch(bytes.view());
   try {
     co_await self->send();
-  } catch (const cancelled&) {  // NOLINT(bugprone-empty-catch): a record cannot be taken back, so it counts as written
+  } catch (const cancelled&) {
+    self->owes_bytes_ = true;  // A record cannot be taken back, so it counts as written.
   }
   co_return count;
 }
 
-task<> tls_session::write_all(pointer self, const_bytes bytes) {
+task<> tls_session::write_all(pointer self, held<const_bytes> bytes) {
   const claim direction(self, writing);
-  const auto held = co_await self->sender_.lock();
+  const auto sending = co_await self->sender_.lock();
   self->check_writable();
-  if (!self->unsent_.empty()) co_await self->send();
+  if (self->owes_bytes_) co_await self->send_what_is_left();
   try {
-    while (!bytes.empty()) {
-      bytes = bytes.subspan(self->encrypt_batch(bytes));
+    for (const_bytes rest = bytes.view(); !rest.empty();) {
+      rest = rest.subspan(self->encrypt_batch(rest));
       co_await self->send();
     }
   } catch (const cancelled&) {
@@ -150,15 +156,15 @@ task<> tls_session::write_all(pointer self, const_bytes bytes) {
 
 task<> tls_session::shutdown_write(pointer self) {
   const claim direction(self, writing);
-  const auto held = co_await self->sender_.lock();
+  const auto sending = co_await self->sender_.lock();
+  self->check_open(writing);
   if (!self->output_ended_) {
     self->check_writable();  // After a torn write, close_notify would vouch for a stream that is not whole.
     self->codec_.add_close_notify();
     self->output_ended_ = true;
   }
-  self->check_open(writing);
   self->check_healthy(writing);
-  co_await self->send();
+  co_await self->send_what_is_left();
   try {
     co_await self->transport_->shutdown_write();
   } catch (const std::system_error& failure) {
@@ -173,12 +179,19 @@ task<> tls_session::receive_only() {
 
 task<> tls_session::receive() {
   bytes_left_.reset();
-  const mutex::guard held = unsent_.empty() || torn_ ? mutex::guard() : sender_.try_lock();
-  if (held) {
-    co_await when_any(receive_only(), send_ignoring_failure());
-  } else {
+  if (unsent_.empty() || torn_) {
     co_await when_any(receive_only(), bytes_left_.wait());
+  } else if (const mutex::guard sending = sender_.try_lock()) {
+    co_await when_any(receive_only(), send_ignoring_failure(), closing_.wait());
+  } else {
+    co_await when_any(receive_only(), bytes_left_.wait(), closing_.wait());
   }
+  check_not_interrupted(reading);
+}
+
+task<> tls_session::send_what_is_left() {
+  co_await when_any(send(), closing_.wait());
+  check_not_interrupted(writing);
 }
 
 task<> tls_session::send() {
@@ -194,8 +207,10 @@ task<> tls_session::send() {
     }
   } catch (const std::exception&) {
     torn_ = true;
+    note_nothing_owed();
     throw;
   }
+  note_nothing_owed();
 }
 
 task<> tls_session::send_ignoring_failure() { static_cast<void>(co_await as_result(send())); }
@@ -218,30 +233,61 @@ tls_session& tls_session::existing(const pointer& self) {
 }
 
 void tls_session::close() noexcept {
-  if (!closed_.exchange(true, std::memory_order_relaxed)) transport_->close();
+  if (closed_.exchange(true)) return;
+  if (!owes_bytes_) return transport_->close();
+  closing_.set();
+  linger_if_last();
+}
+
+void tls_session::note_nothing_owed() noexcept {
+  if (owes_bytes_ && owes_bytes_.exchange(false) && closed_) transport_->close();
+}
+
+void tls_session::linger_if_last() noexcept {
+  if (!closed_ || !owes_bytes_ || reading_on_ != nullptr || writing_on_ != nullptr || lingering_.exchange(true)) return;
+  try {
+    if (!transport_->stands_alone()) throw std::logic_error("its transport is not one of Gyre's, so flush() it first");
+    linger(send_after_close(shared_from_this()));
+  } catch (const std::exception& failure) {
+    log(fmt::format("{}: closing it has lost what a cancelled write left: {}", action(writing), failure.what()));
+    transport_->close();
+  }
+}
+
+// Like the last bytes of a socket, they are lost without a word if the peer never takes them.
+task<> tls_session::send_after_close(pointer self) {
+  static_cast<void>(co_await as_result(with_timeout(linger_timeout, self->send())));
+  self->transport_->close();
 }
 
 void tls_session::check_open(const char* verb) const {
   if (!is_open()) throw_errno(EBADF, action(verb), "it has been closed");
 }
 
+void tls_session::check_not_interrupted(const char* verb) {
+  if (!is_open() && closing_.is_set()) throw_errno(ECANCELED, action(verb), "it has been closed");
+}
+
+void tls_session::fail(std::error_code code, const char* verb, const std::string& details) const {
+  throw_system_error(code, action(verb), details, transport_->connection());
+}
+
 void tls_session::check_healthy(const char* verb) const {
-  if (const auto& failure = codec_.failure()) throw_system_error(failure->code, action(verb), failure->details);
+  if (const auto& failure = codec_.failure()) fail(failure->code, verb, failure->details);
 }
 
 void tls_session::check_writable() const {
   check_open(writing);
   check_healthy(writing);
-  if (output_ended_) throw_errno(EPIPE, action(writing), "shutdown_write has been called");
-  if (torn_) {
-    throw_errno(EPIPE, action(writing), "an earlier write failed or was interrupted, so the stream can only be closed");
-  }
+  const std::error_code broken_pipe(EPIPE, std::system_category());
+  if (output_ended_) fail(broken_pipe, writing, "shutdown_write has been called");
+  if (torn_) fail(broken_pipe, writing, "an earlier write failed or was interrupted, so the stream can only be closed");
 }
 
 void tls_session::check_clean_end() const {
   check_healthy(reading);
   if (!codec_.truncated() || codec_.settings().allow_truncation) return;
-  throw_system_error(tls_errc::truncated, action(reading), "what was read may not be all that it meant to send");
+  fail(tls_errc::truncated, reading, "what was read may not be all that it meant to send");
 }
 
 std::string tls_session::action(const char* verb) const { return fmt::format("TLS {} {}", verb, peer_); }

@@ -5,6 +5,9 @@
 //
 // Each operation holds the session, which therefore outlives a `tls_stream` that is destroyed while they run. Whoever
 // sends holds `sender_`: a write, or a read that is passing on an alert or what a cancelled write has left.
+//
+// Bytes that a cancelled `write_some` has counted are *owed* until they have been sent. While some are, closing ends
+// the operations through `closing_` and leaves the transport open, and whoever is the last to leave has them sent.
 #pragma once
 
 #include <gyre/sync/event.hpp>
@@ -19,7 +22,7 @@
 
 namespace gyre::detail {
 
-class tls_session {
+class tls_session : public std::enable_shared_from_this<tls_session> {
  public:
   using pointer = std::shared_ptr<tls_session>;
 
@@ -31,15 +34,15 @@ class tls_session {
   // Each takes a null pointer for a stream that was moved from.
   static task<std::size_t> read_some(pointer self, mutable_bytes buffer);
   static task<> readable(pointer self);
-  static task<std::size_t> write_some(pointer self, const_bytes bytes);
-  static task<> write_all(pointer self, const_bytes bytes);
+  static task<std::size_t> write_some(pointer self, held<const_bytes> bytes);
+  static task<> write_all(pointer self, held<const_bytes> bytes);
   static task<> shutdown_write(pointer self);
 
   /// Throws: `std::system_error` if `self` is null.
   static tls_session& existing(const pointer& self);
 
   void close() noexcept;
-  [[nodiscard]] bool is_open() const noexcept { return !closed_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_open() const noexcept { return !closed_; }
 
   [[nodiscard]] const std::string& peer() const noexcept { return peer_; }
   [[nodiscard]] const SSL* native() const noexcept { return codec_.native(); }
@@ -56,16 +59,23 @@ class tls_session {
   task<> receive_only();
 
   task<> send();
+  task<> send_what_is_left();
   task<> send_ignoring_failure();
   task<> send_alert();
+
+  void note_nothing_owed() noexcept;
+  void linger_if_last() noexcept;
+  static task<> send_after_close(pointer self);
 
   /// Encrypts a batch from the front of `bytes`, and gives its size.
   std::size_t encrypt_batch(const_bytes bytes);
 
   void check_open(const char* verb) const;
+  void check_not_interrupted(const char* verb);
   void check_healthy(const char* verb) const;
   void check_writable() const;
   void check_clean_end() const;
+  [[noreturn]] void fail(std::error_code code, const char* verb, const std::string& details) const;
   [[nodiscard]] std::string action(const char* verb) const;
 
   std::unique_ptr<tls_transport> transport_;
@@ -79,7 +89,12 @@ class tls_session {
   bool torn_ = false;                  ///< The caller cannot know how much was written.
   bool output_ended_ = false;
 
-  std::atomic<bool> closed_{false};  ///< Orders nothing: the transport's own closing ends what is in flight.
+  event closing_;
+
+  // Sequentially consistent, so that of `close` and an operation that changes the others, one sees the other.
+  std::atomic<bool> closed_{false};
+  std::atomic<bool> owes_bytes_{false};
+  std::atomic<bool> lingering_{false};
   std::atomic<const void*> reading_on_{nullptr};
   std::atomic<const void*> writing_on_{nullptr};
 };

@@ -1,6 +1,7 @@
 #include <gyre/tls/tls_context.hpp>
 
 #include "core/checks.hpp"
+#include "tls/resumption.hpp"
 #include "tls/settings.hpp"
 
 #include <fmt/core.h>
@@ -117,6 +118,7 @@ tls_server_context::tls_server_context(const tls_server_options& options) {
     trust(*settings, options.client_trust);
     const int required = options.client_certificate_optional ? 0 : SSL_VERIFY_FAIL_IF_NO_PEER_CERT;
     SSL_CTX_set_verify(context, SSL_VERIFY_PEER | required, nullptr);
+    detail::end_resumption_with_certificate(*context);
   }
   // Resuming with a client certificate fails without a label. Each context has its own ticket key, so any will do.
   constexpr unsigned char label = 1;

@@ -1,7 +1,7 @@
 #include <gyre/tls/tls_stream.hpp>
 
-#include <gyre/flow/offload.hpp>
 #include <gyre/io/tcp.hpp>
+#include "io/file_requests.hpp"
 #include "io/host_and_port.hpp"
 #include "tls/session.hpp"
 
@@ -17,7 +17,7 @@ tls_client_context system_context() {
 
 task<tls_stream> dial(std::string address, std::optional<tls_client_context> context) {
   const std::string host(detail::split_host_and_port(address).host);
-  if (!context) context = co_await offload(system_context);  // The first call reads the system's authorities.
+  if (!context) context = co_await detail::file_call(system_context);  // The first call reads the system's authorities.
   tcp_stream connected = co_await tcp_stream::connect(address);
   co_return co_await tls_stream::connect(std::move(connected), host, *context);
 }
@@ -48,12 +48,18 @@ task<tls_stream> tls_stream::shake_hands(std::unique_ptr<detail::tls_transport> 
 
 task<std::size_t> tls_stream::read_some(mutable_bytes buffer) { return tls_session::read_some(session_, buffer); }
 task<> tls_stream::readable() { return tls_session::readable(session_); }
-task<std::size_t> tls_stream::write_some(const_bytes bytes) { return tls_session::write_some(session_, bytes); }
-task<> tls_stream::write_all(const_bytes bytes) { return tls_session::write_all(session_, bytes); }
+task<std::size_t> tls_stream::write_some(held<const_bytes> bytes) {
+  return tls_session::write_some(session_, std::move(bytes));
+}
+task<> tls_stream::write_all(held<const_bytes> bytes) { return tls_session::write_all(session_, std::move(bytes)); }
 task<> tls_stream::shutdown_write() { return tls_session::shutdown_write(session_); }
 
 void tls_stream::close() noexcept {
   if (session_) session_->close();
+}
+
+detail::connection_id tls_stream::connection() const noexcept {
+  return session_ ? session_->transport().connection() : detail::connection_id::none;
 }
 
 bool tls_stream::is_open() const noexcept { return session_ && session_->is_open(); }

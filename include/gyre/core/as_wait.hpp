@@ -49,6 +49,7 @@ auto as_wait(A&& awaitable) {
   static_assert(!std::is_same_v<std::remove_cvref_t<A>, switch_awaiter>,
                 "switch_to moves only the coroutine that awaits it directly; put it inside a task of its own");
   if constexpr (wait_type<A>) {
+    refuse_if_guarded<A>();
     return std::remove_cvref_t<A>(std::move(awaitable));  // NOLINT(bugprone-move-forwarding-reference)
   } else if constexpr (requires { std::forward<A>(awaitable).as_wait(); }) {
     return std::forward<A>(awaitable).as_wait();
@@ -72,6 +73,21 @@ std::error_code error_of(W& ended) noexcept {
   }
 }
 
+template <class W>
+auto take_non_void(W& ended) {
+  return call_non_void([&ended]() -> decltype(auto) { return ended.take(); });
+}
+
+/// Whether a wait has ended with a value that it is safer to leave with it until the caller is sure to get it.
+template <class W>
+bool lends_value(W& ended) noexcept {
+  if constexpr (requires { ended.lends_value(); }) {
+    return ended.lends_value();
+  } else {
+    return false;
+  }
+}
+
 /// The base of a wait that changes one thing about another, and passes the rest through.
 template <class Inner>
 class wrapping_wait : public wait {
@@ -83,6 +99,7 @@ class wrapping_wait : public wait {
   void cancel() noexcept override { inner_.cancel(); }
   [[nodiscard]] bool cancelled() noexcept { return inner_.cancelled(); }
   [[nodiscard]] std::error_code error() noexcept { return error_of(inner_); }
+  [[nodiscard]] bool lends_value() noexcept { return !inner_.cancelled() && detail::lends_value(inner_); }
   decltype(auto) take() { return inner_.take(); }
   [[nodiscard]] std::string describe() const override { return inner_.describe(); }
 

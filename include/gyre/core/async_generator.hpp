@@ -46,8 +46,13 @@ class basic_generator_promise : public basic_promise {
 template <class T>
 class [[nodiscard]] async_generator {
  public:
-  class promise_type : public detail::basic_generator_promise {
+  class promise_type : public detail::basic_generator_promise, public detail::pooled_frame<alignof(T)> {
    public:
+    static constexpr bool ends_any_chain = false;
+
+    /// Whether a value is still here because moving it out has thrown.
+    [[nodiscard]] bool holds_value() const noexcept { return !std::is_nothrow_move_constructible_v<T> && value_; }
+
     async_generator get_return_object(std::source_location definition = std::source_location::current()) noexcept {
       return async_generator(detail::unique_frame<promise_type>(*this, definition));
     }
@@ -80,7 +85,7 @@ class [[nodiscard]] async_generator {
     [[nodiscard]] bool await_ready() const noexcept { return false; }
     template <class Promise>
     bool await_suspend(std::coroutine_handle<Promise> consumer) {
-      return body_->resume_for(*consumer.promise().line);
+      return !body_->holds_value() && body_->resume_for(*consumer.promise().line);
     }
     std::optional<T> await_resume() { return body_->take(); }
 

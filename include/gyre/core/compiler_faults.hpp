@@ -1,7 +1,7 @@
-// g++ 12 destroys the captures of a lambda twice if the lambda is written inside a `co_await` expression, and the same
-// goes for the members of an aggregate. No library can repair that, so on that compiler Gyre refuses the code.
+// Keeps the fault of g++ 12 that fragile_argument.hpp describes from the calls that take a callable.
 #pragma once
 
+#include <gyre/core/fragile_argument.hpp>
 #include <gyre/core/future.hpp>
 #include <gyre/core/task.hpp>
 
@@ -9,12 +9,6 @@
 #include <utility>
 
 namespace gyre::detail {
-
-#if defined(__GNUC__) && !defined(__clang__) && __GNUC__ < 13
-inline constexpr bool destroys_temporaries_twice = true;
-#else
-inline constexpr bool destroys_temporaries_twice = false;
-#endif
 
 /// An rvalue closure that owns something (those cannot be assigned), or an aggregate that does.
 template <class F>
@@ -25,8 +19,8 @@ concept fragile = destroys_temporaries_twice && !awaitable<F> && std::is_class_v
 template <class F, bool Fragile = fragile<F>>
 constexpr void refuse_if_fragile() noexcept {
   static_assert(!Fragile,
-                "g++ 12 destroys a lambda's captures twice when the lambda is written inside a co_await, so this call "
-                "takes no owning lambda that is an rvalue. Name the lambda first and pass it by name (auto job = "
+                "g++ 12 destroys a lambda's captures, or an aggregate's members, twice when it is written inside a "
+                "co_await, so this call takes no such rvalue. Name it first and pass it by name (auto job = "
                 "[owned] {...}; co_await offload(job);), as std::ref(job) if it cannot be copied; or pass what it owns "
                 "as arguments. See docs/compilers.md.");
 }
@@ -80,9 +74,10 @@ class fragile_future {
   mutable future<T> inner_;
 };
 
-/// Gives the future of a call that took the callable `F&&`. The caller returns it as `decltype(auto)`.
-template <class F, class T>
-std::conditional_t<fragile<F>, const fragile_future<T>, future<T>> guard_if_fragile(future<T>&& made) noexcept {
+/// Gives the future of a call that took the callable `F&&` and `Args&&...`. The caller returns it as `decltype(auto)`.
+template <class F, class... Args, class T>
+std::conditional_t<(fragile<F> || ... || fragile_argument<Args>), const fragile_future<T>, future<T>> guard_if_fragile(
+    future<T>&& made) noexcept {
   return std::move(made);
 }
 

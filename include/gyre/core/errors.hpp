@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gyre/core/connection_id.hpp>
+
 #include <stdexcept>
 #include <string>
 #include <system_error>
@@ -62,11 +64,15 @@ namespace detail {
 [[noreturn]] void throw_misuse(const char* sentence);
 
 /// Throws `std::system_error`, or its subclass `timed_out` if that is what the code means.
-/// The message is `what: cause`, and then `; cure` if there is one.
-[[noreturn]] void throw_system_error(std::error_code code, const std::string& what, const std::string& cure = {});
+/// The message is `what: cause`, and then `; cure` if there is one. `on` is the connection that it happened on.
+[[noreturn]] void throw_system_error(std::error_code code, const std::string& what, const std::string& cure = {},
+                                     connection_id on = {});
 
 /// The same for a value of `errno`.
-[[noreturn]] void throw_errno(int number, const std::string& what, const std::string& cure = {});
+[[noreturn]] void throw_errno(int number, const std::string& what, const std::string& cure = {}, connection_id on = {});
+
+/// Throws `timed_out`. `silent` is the connection that was being waited for.
+[[noreturn]] void throw_timed_out(const std::string& message, connection_id silent);
 
 /// For misuse where nothing may be thrown: logs the sentence and aborts.
 [[noreturn]] void abort_with(const std::string& sentence) noexcept;

@@ -42,7 +42,7 @@ class basic_foreign_wait : public basic_wait {
 
  protected:
   struct relay {
-    struct promise_type : pooled {
+    struct promise_type : pooled_frame<> {
       std::coroutine_handle<> get_return_object() noexcept {
         return std::coroutine_handle<promise_type>::from_promise(*this);
       }

@@ -2,6 +2,7 @@
 
 #include <gyre/core/basic_wait.hpp>
 #include <gyre/core/errors.hpp>
+#include <gyre/core/fragile_argument.hpp>
 #include <gyre/core/pool.hpp>
 #include <gyre/core/strand.hpp>
 
@@ -46,7 +47,7 @@ template <class A>
 class foreign_wait;
 
 /// What the promises of all Gyre's coroutines share.
-class basic_promise : public frame, public pooled {
+class basic_promise : public frame {
  public:
   struct leave_awaiter {
     [[nodiscard]] bool await_ready() const noexcept { return false; }
@@ -69,6 +70,7 @@ class basic_promise : public frame, public pooled {
   auto await_transform(A&& awaitable, std::source_location where = std::source_location::current()) {
     site = where;
     if constexpr (wait_type<A>) {
+      refuse_if_guarded<A>();
       return wait_awaiter<A&>(std::in_place, awaitable);
     } else if constexpr (self_awaiting<A>) {
       return std::forward<A>(awaitable).awaiter_for(*this);
@@ -88,6 +90,9 @@ class basic_promise : public frame, public pooled {
   bool has_clean_up = false;  ///< The coroutine is a `finally`.
 };
 
+/// Destroys a frame that may own another, and so on for any length, without overflowing the stack.
+void destroy_chain(std::coroutine_handle<> first) noexcept;
+
 /// Owns a coroutine's frame.
 template <class Promise>
 class unique_frame {
@@ -104,7 +109,13 @@ class unique_frame {
     return *this;
   }
   ~unique_frame() {
-    if (promise_ != nullptr) std::coroutine_handle<Promise>::from_promise(*promise_).destroy();
+    if (promise_ == nullptr) return;
+    const auto handle = std::coroutine_handle<Promise>::from_promise(*promise_);
+    if (Promise::ends_any_chain && handle.done()) [[likely]] {
+      handle.destroy();
+    } else {
+      destroy_chain(handle);
+    }
   }
 
   explicit operator bool() const noexcept { return promise_ != nullptr; }

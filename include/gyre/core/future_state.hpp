@@ -103,7 +103,14 @@ class future_state : public pooled_object {
       std::rethrow_exception(take_failure());  // From here, because unwinding costs by the frame.
     }
     ending_ = ending::taken;
-    if constexpr (!std::is_void_v<T>) return std::move(*static_cast<T*>(value_));
+    if constexpr (!std::is_void_v<T>) {
+      try {
+        return std::move(*static_cast<T*>(value_));
+      } catch (...) {
+        ending_ = ending::value;
+        throw;
+      }
+    }
   }
 
  protected:

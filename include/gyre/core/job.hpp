@@ -120,7 +120,6 @@ template <class Source>
 auto* make_strand(executor& origin, std::source_location site, Source&& source) {
   if constexpr (awaitable<Source>) {
     static_assert(task_type<Source> || !std::is_lvalue_reference_v<Source>, "spawning takes over: use std::move");
-    if constexpr (requires { source.own_value(); }) source.own_value();
     return new task_strand<awaited<Source>>(origin, site, as_task(std::forward<Source>(source)).take_frame());
   } else {
     return new call_strand<Source>(origin, site, std::forward<Source>(source));

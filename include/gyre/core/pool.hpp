@@ -3,7 +3,11 @@
 
 #include <gyre/core/thread_context.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
+#include <cstring>
 #include <new>
 
 namespace gyre::detail {
@@ -20,8 +24,12 @@ constexpr std::size_t size_of(std::size_t size_class) noexcept {
   return fine * fine_step + (size_class + 1 - fine) * coarse_step;
 }
 
+inline constexpr std::size_t largest_fine = size_of(fine_count - 1);
+
+/// The most that an object of this size can be aligned. Blocks of the fine classes are.
+constexpr std::size_t alignment_of(std::size_t size) noexcept { return size & (~size + 1); }
+
 constexpr std::size_t class_of(std::size_t size) noexcept {
-  constexpr std::size_t largest_fine = size_of(fine_count - 1);
   if (size <= size_of(1)) return 1;  // A free block holds three pointers.
   if (size <= largest_fine) return (size - 1) / fine_step;
   return fine_count + (size - largest_fine - 1) / coarse_step;
@@ -94,7 +102,49 @@ struct pooled {
   }
 };
 
-/// The same for objects that hold users' values, which may be over-aligned.
+/// Makes a coroutine's frame use the pool, and aligns it to `Least` or more.
+///
+/// Compilers lay a frame out for its most aligned member, but ask only for its size. With g++ that is a multiple of the
+/// alignment, so the size tells. With clang it need not be, so every frame is aligned for the widest vector.
+template <std::size_t Least = 1>
+class pooled_frame {
+ public:
+  // NOLINTNEXTLINE(misc-new-delete-overloads): as in `pooled`
+  [[gnu::always_inline]] static void* operator new(std::size_t size) {
+    const std::size_t padding = padding_for(rounded(size));
+    auto* const block = static_cast<std::byte*>(pooled::operator new(rounded(size) + padding));
+    if (padding == 0) return block;
+    std::byte* const frame = block + (padding - std::bit_cast<std::uintptr_t>(block) % padding);
+    std::memcpy(frame - sizeof block, static_cast<const void*>(&block), sizeof block);
+    return frame;
+  }
+
+  [[gnu::always_inline]] static void operator delete(void* frame, std::size_t size) noexcept {
+    const std::size_t padding = padding_for(rounded(size));
+    if (padding != 0)
+      std::memcpy(static_cast<void*>(&frame), static_cast<std::byte*>(frame) - sizeof frame, sizeof frame);
+    pooled::operator delete(frame, rounded(size) + padding);
+  }
+
+ private:
+#if defined(__clang__)
+  static constexpr std::size_t least = Least > 64 ? Least : 64;
+#else
+  static constexpr std::size_t least = Least;
+#endif
+  static constexpr std::size_t page = 4096;
+
+  static constexpr std::size_t rounded(std::size_t size) noexcept { return (size + least - 1) / least * least; }
+
+  /// Small blocks are aligned as it is. A larger frame stands behind some padding, which ends in the block's address.
+  static constexpr std::size_t padding_for(std::size_t size) noexcept {
+    const std::size_t alignment = size_classes::alignment_of(size);
+    if (size <= size_classes::largest_fine || alignment <= size_classes::fine_step) return 0;
+    return alignment < page ? alignment : std::max(page, least);
+  }
+};
+
+/// `pooled` for objects that hold users' values, which may be over-aligned.
 struct pooled_object : pooled {
   using pooled::operator new;
   using pooled::operator delete;

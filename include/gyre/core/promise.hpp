@@ -2,11 +2,12 @@
 
 #include <gyre/core/future.hpp>
 #include <gyre/core/future_state.hpp>
-#include <gyre/core/reference_count.hpp>
 #include <gyre/core/spin_lock.hpp>
 #include <gyre/core/unique_function.hpp>
 
 #include <atomic>
+#include <concepts>
+#include <cstdint>
 #include <exception>
 #include <source_location>
 #include <utility>
@@ -24,10 +25,13 @@ class promise_state : public future_state {
 
   bool fail(std::exception_ptr error);
   bool give_up();
-  void set_cancel_handler(unique_function<void()> handler);
 
-  /// There is one copy of the promise at first. The last to go breaks it, unless it has a result.
-  void add_copy() noexcept { copies_.add(); }
+  /// `copies_held` of the promise's copies are inside the handler.
+  void set_cancel_handler(unique_function<void()> handler, std::uint32_t copies_held);
+
+  /// There is one copy of the promise at first. The last to go breaks it, unless it has a result. Those inside the
+  /// handler cannot give one before a cancellation, so the last of the others takes the handler with it.
+  void add_copy() noexcept { copies_.fetch_add(1, std::memory_order_relaxed); }
   void remove_copy() noexcept;
 
  protected:
@@ -47,14 +51,42 @@ class promise_state : public future_state {
     return (flags_.load(std::memory_order_relaxed) & flag) != 0;
   }
 
+  /// Added to `copies_` while the handler holds some, so that a copy cannot go without seeing that.
+  static constexpr std::uint32_t some_in_handler = 1U << 31;
+
   void on_cancel() noexcept final;
+  unique_function<void()> take_handler() noexcept;
   void call_handler(const unique_function<void()>& handler) noexcept;
 
   std::atomic<unsigned> flags_{0};
-  reference_count copies_;
+  std::atomic<std::uint32_t> copies_{1};
+  std::atomic<std::uint32_t> copies_in_handler_{0};
   spin_lock lock_;  ///< Guards the rest.
   bool asked_ = false;
   unique_function<void()> cancel_handler_;
+};
+
+/// Counts the copies of one promise that this thread makes or moves while it lives, which is while a handler is stored.
+class copy_census {
+ public:
+  explicit copy_census(const promise_state* subject) noexcept;
+  copy_census(copy_census&&) = delete;
+  ~copy_census();
+
+  GYRE_USES_THREAD_LOCAL static void note(const promise_state* state, int change) noexcept {
+    if (current != nullptr && current->subject_ == state) [[unlikely]] {
+      current->count_ += change;
+    }
+  }
+
+  [[nodiscard]] std::uint32_t count() const noexcept { return count_ > 0 ? static_cast<std::uint32_t>(count_) : 0; }
+
+ private:
+  static GYRE_THREAD_LOCAL copy_census* current;
+
+  const promise_state* subject_;
+  copy_census* outer_;
+  int count_ = 0;
 };
 
 /// One copy of a promise.
@@ -64,8 +96,11 @@ class promise_copy {
   explicit promise_copy(State* first) noexcept : state_(first) {}
   promise_copy(const promise_copy& other) noexcept : state_(other.state_) {
     if (state_ != nullptr) state_->add_copy();
+    copy_census::note(state_, 1);
   }
-  promise_copy(promise_copy&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {}
+  promise_copy(promise_copy&& other) noexcept : state_(std::exchange(other.state_, nullptr)) {
+    copy_census::note(state_, 1);
+  }
   promise_copy& operator=(promise_copy other) noexcept {
     std::swap(state_, other.state_);
     return *this;
@@ -141,9 +176,20 @@ class promise {
   /// Calls `handler` when the future is cancelled, on the canceller's thread, or now if it already is. The handler
   /// should stop the work; a task that owns the future goes on waiting until the promise has a result or is dropped.
   ///
-  /// A handler that holds a copy of the promise keeps it from ever being broken.
+  /// A copy of the promise that the handler has captured does not keep it from being broken.
   /// Without a handler there is nothing to stop, so cancelling ends the future at once.
-  void on_cancel(detail::unique_function<void()> handler) const { state_->set_cancel_handler(std::move(handler)); }
+  template <std::convertible_to<detail::unique_function<void()>> F>
+  void on_cancel(F&& handler) const {
+    // The handler may be given this very copy.
+    const detail::promise_copy own = state_;
+    detail::unique_function<void()> stored;
+    const std::uint32_t copies_held = [&] {
+      const detail::copy_census census(own.operator->());
+      stored = std::forward<F>(handler);
+      return census.count();
+    }();
+    own->set_cancel_handler(std::move(stored), copies_held);
+  }
 
  private:
   detail::promise_copy<detail::valued_promise_state<T>> state_;

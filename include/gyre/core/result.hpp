@@ -25,6 +25,23 @@ non_void<std::remove_cvref_t<std::invoke_result_t<F>>> call_non_void(F&& functio
   }
 }
 
+template <class F>
+struct made_in_place {
+  operator std::invoke_result_t<F&>() { return make(); }
+  F make;
+};
+
+/// `make()`, as the argument of a constructor. A value whose move may throw is made where it is to stay, because such
+/// a throw would lose it.
+template <class F>
+auto without_moving(F make) {
+  if constexpr (std::is_nothrow_move_constructible_v<std::invoke_result_t<F&>>) {
+    return make();
+  } else {
+    return made_in_place<F>{make};
+  }
+}
+
 }  // namespace detail
 
 /// A value, or the error code that says why there is none.
@@ -67,6 +84,10 @@ class [[nodiscard]] result {
   /// The value, or `other` if there is none.
   [[nodiscard]] stored value_or(stored other) const& { return value_.value_or(std::move(other)); }
   [[nodiscard]] stored value_or(stored other) && { return std::move(value_).value_or(std::move(other)); }
+
+  // Gyre's own.
+  template <class Source>
+  result(std::in_place_t /*tag*/, Source&& source) : value_(std::in_place, std::forward<Source>(source)) {}
 
  private:
   result(std::nullopt_t /*no value*/, std::error_code error) noexcept

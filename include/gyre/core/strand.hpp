@@ -58,6 +58,9 @@ class strand : public future_state, public work, public list_node {
   /// Whether its scope goes on as usual when something else cancels this strand.
   [[nodiscard]] virtual bool is_expendable() const noexcept { return false; }
 
+  /// The connection that this strand was started for, if it is a handler of `serve`.
+  [[nodiscard]] virtual connection_id served_client() const noexcept { return connection_id::none; }
+
   // For the strand's own frames.
 
   [[nodiscard]] executor& loop() const noexcept { return *present_.load(std::memory_order_relaxed); }

@@ -43,8 +43,11 @@ class returning<void> : public basic_promise {
 };
 
 template <class T>
-class task_promise final : public returning<T> {
+class task_promise final : public returning<T>, public pooled_frame<alignof(returning<T>)> {
  public:
+  /// Whether frames that have ended never own each other: a task that has is destroyed at once.
+  static constexpr bool ends_any_chain = true;
+
   task<T> get_return_object(std::source_location definition = std::source_location::current()) noexcept {
     return task<T>(task_frame(*this, definition));
   }

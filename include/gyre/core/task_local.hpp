@@ -56,9 +56,10 @@ class task_local {
   /// Awaits `awaitable` with the value set, and then restores the one from before.
   ///
   /// Cancellation: passes to `awaitable`.
-  template <detail::awaitable A>
-  task<detail::awaited<A>> with(T value, A&& awaitable) const {
-    return bound(std::make_shared<const T>(std::move(value)), detail::as_task(std::forward<A>(awaitable)));
+  template <detail::awaitable A, std::convertible_to<T> Value = T>
+  task<detail::awaited<A>> with(Value&& value, A&& awaitable) const {
+    detail::refuse_if_fragile_argument<Value>();
+    return bound(std::make_shared<const T>(std::forward<Value>(value)), detail::as_task(std::forward<A>(awaitable)));
   }
 
  private:

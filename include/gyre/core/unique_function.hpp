@@ -22,7 +22,7 @@ class unique_function<R(Args...)> {
 
   template <class F>
     requires(!std::same_as<std::decay_t<F>, unique_function> && std::invocable<std::decay_t<F>&, Args...>)
-  unique_function(F&& function) : target_(new holder<std::decay_t<F>>(std::forward<F>(function))) {}
+  unique_function(F&& function) : target_(new holder<std::decay_t<F>>(std::in_place, std::forward<F>(function))) {}
 
   explicit operator bool() const noexcept { return target_ != nullptr; }
   R operator()(Args... args) const { return target_->call(std::forward<Args>(args)...); }
@@ -35,7 +35,8 @@ class unique_function<R(Args...)> {
 
   template <class F>
   struct holder final : callable {
-    explicit holder(F given) : function(std::move(given)) {}
+    template <class Given>
+    holder(std::in_place_t /*tag*/, Given&& given) : function(std::forward<Given>(given)) {}
     R call(Args... args) override { return static_cast<R>(function(std::forward<Args>(args)...)); }
     F function;
   };

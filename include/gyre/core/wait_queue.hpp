@@ -27,11 +27,16 @@ class queued_wait : public basic_wait, public list_node {
   queued_wait(queued_wait&&) = default;
   ~queued_wait() = default;
 
+  /// For a wait that has been moved, and so may be on its way to outlive the object that made it.
+  void keep_alive(guarded_state& state) noexcept {
+    if (!state_) state_ = state.shared_from_this();
+  }
+
   /// Joins `queue`. The caller holds the lock of `state`.
   template <class Self>
   void join(list<Self>& queue, guarded_state& state, waiter who) noexcept {
     park(who);
-    state_ = state.shared_from_this();
+    keep_alive(state);
     queue.push_back(static_cast<Self&>(*this));
   }
 
@@ -86,6 +91,12 @@ class gate : public guarded_state {
 class [[nodiscard]] gate_wait : public queued_wait {
  public:
   gate_wait(gate* awaited, const char* description) noexcept : gate_(awaited), description_(description) {}
+
+  gate_wait(gate_wait&& other) noexcept
+      : queued_wait(static_cast<queued_wait&&>(other)), gate_(other.gate_), description_(other.description_) {
+    if (gate_ != nullptr) keep_alive(*gate_);
+  }
+  ~gate_wait() = default;
 
   bool start(waiter who) noexcept;
   void take() const noexcept {}

@@ -2,9 +2,14 @@
 
 #include <gyre/core/list.hpp>
 
+#include <cstdint>
+
 namespace gyre::detail {
 
-/// Something for the process's pool of blocking threads to do. The list node is the pool's.
+/// Each of these has a pool of blocking threads to itself, so that none can starve another.
+enum class blocking_work : std::uint8_t { offloads, files, lookups };
+
+/// Something for a pool of blocking threads to do. The list node is the pool's.
 class blocking_call : public list_node {
  public:
   /// Does the work, on a thread of the pool.

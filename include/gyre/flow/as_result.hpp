@@ -22,7 +22,7 @@ class [[nodiscard]] result_wait final : public wrapping_wait<Inner> {
   outcome_type take() {
     if (const std::error_code failure = error_of(this->inner())) return outcome_type::failure(failure);
     try {
-      return outcome_type(call_non_void([this]() -> decltype(auto) { return this->inner().take(); }));
+      return outcome_type(std::in_place, without_moving([this] { return take_non_void(this->inner()); }));
     } catch (const std::system_error& failure) {
       return outcome_type::failure(failure.code());
     }

@@ -47,9 +47,6 @@ class child_set {
 
   [[nodiscard]] std::size_t size() noexcept;
 
-  /// Lets the last child delete the set.
-  static void orphan(std::unique_ptr<child_set> set) noexcept;
-
  private:
   friend class children_wait;
   class member;
@@ -63,7 +60,6 @@ class child_set {
   const on_failure policy_;
   spin_lock lock_;
   bool cancelling_ = false;
-  bool orphaned_ = false;
   bool work_was_cut_ = false;        ///< A child ended as cancelled.
   bool cut_from_elsewhere_ = false;  ///< And not at this set's request, but by the shutdown of a loop.
   std::size_t size_ = 0;

@@ -56,11 +56,8 @@ class join_child final : public join_slot {
 
   explicit join_child(W&& child) : wait_(std::move(child)) {}
 
-  /// The child's value, if it has one.
-  std::optional<value_type>& value() {
-    if (std::exchange(left_in_place_, false)) take_value();
-    return value_;
-  }
+  [[nodiscard]] bool has_value() const noexcept { return left_in_place_ || value_; }
+  value_type take() { return left_in_place_ ? take_non_void(wait_) : std::move(value_.value()); }
 
  private:
   bool start(waiter who, bool already_cancelled) override {
@@ -69,14 +66,9 @@ class join_child final : public join_slot {
   wait& inner() noexcept override { return wait_; }
   bool collect() override {
     if (wait_.cancelled()) return false;
-    // A borrowed future keeps its value until the caller is sure to get it.
-    if constexpr (requires { wait_.lends_value(); }) left_in_place_ = wait_.lends_value();
-    if (!left_in_place_) take_value();
+    left_in_place_ = lends_value(wait_);
+    if (!left_in_place_) value_.emplace(take_non_void(wait_));
     return true;
-  }
-
-  void take_value() {
-    value_.emplace(call_non_void([this]() -> decltype(auto) { return wait_.take(); }));
   }
 
   W wait_;
@@ -126,10 +118,16 @@ class join_wait : public wait, work {
 template <join_rule Rule, class Child>
 auto share_of(Child& child) {
   if constexpr (Rule == join_rule::all) {
-    return std::move(child.value().value());
+    return child.take();
   } else {
-    return std::move(child.value());
+    using share = std::optional<typename Child::value_type>;
+    return child.has_value() ? share(std::in_place, without_moving([&] { return child.take(); })) : share();
   }
+}
+
+template <join_rule Rule, class Child>
+auto placed_share_of(Child& child) {
+  return without_moving([&] { return share_of<Rule>(child); });
 }
 
 template <join_rule Rule, class... W>
@@ -142,7 +140,7 @@ class [[nodiscard]] pack_join final : public join_wait {
   auto take() {
     settle_failures();
     return std::apply(
-        [](auto&... each) { return std::tuple<decltype(share_of<Rule>(each))...>(share_of<Rule>(each)...); },
+        [](auto&... each) { return std::tuple<decltype(share_of<Rule>(each))...>(placed_share_of<Rule>(each)...); },
         children_);
   }
 
@@ -166,7 +164,7 @@ class [[nodiscard]] range_join final : public join_wait {
     settle_failures();
     std::vector<decltype(share_of<Rule>(children_.front()))> shares;
     shares.reserve(children_.size());
-    for (auto& each : children_) shares.push_back(share_of<Rule>(each));
+    for (auto& each : children_) shares.emplace_back(placed_share_of<Rule>(each));
     return shares;
   }
 
@@ -183,6 +181,7 @@ concept awaitable_range = !awaitable<R> && awaitable<std::ranges::range_value_t<
 /// The elements of a container that is an rvalue are owned, and those of any other range are as it gives them.
 template <join_rule Rule, class R>
 auto join_range(R&& range) {
+  refuse_if_fragile_argument<R>();
   constexpr bool owned = !std::is_lvalue_reference_v<R> && !std::ranges::view<R>;
   using element =
       std::conditional_t<owned, std::ranges::range_rvalue_reference_t<R>, std::ranges::range_reference_t<R>>;

@@ -26,8 +26,8 @@ class basic_offload_wait : public basic_wait, blocking_call {
   [[nodiscard]] std::string describe() const final;
 
  protected:
-  basic_offload_wait() = default;
-  basic_offload_wait(basic_offload_wait&& /*not started*/) noexcept : basic_offload_wait() {}
+  explicit basic_offload_wait(blocking_work kind) noexcept : kind_(kind) {}
+  basic_offload_wait(basic_offload_wait&& not_started) noexcept : basic_offload_wait(not_started.kind_) {}
   ~basic_offload_wait() = default;
 
   void rethrow();
@@ -41,6 +41,7 @@ class basic_offload_wait : public basic_wait, blocking_call {
   offloaded_context context_;
   std::shared_ptr<virtual_clock> clock_;
   std::exception_ptr error_;
+  blocking_work kind_;
   bool started_ = false;
 };
 
@@ -49,7 +50,7 @@ class [[nodiscard]] offload_wait final : public basic_offload_wait {
   static_assert(!asynchronous<F>, "offload is for plain callables that block; to run a task elsewhere, use spawn");
 
  public:
-  explicit offload_wait(F function) : function_(std::move(function)) {}
+  offload_wait(blocking_work kind, F function) : basic_offload_wait(kind), function_(std::move(function)) {}
 
   outcome<F> take() {
     rethrow();
@@ -74,10 +75,12 @@ class [[nodiscard]] offload_wait final : public basic_offload_wait {
 template <class F, class... Args>
 auto offload(F&& function, Args&&... args) {
   detail::refuse_if_fragile<F>();
-  return detail::offload_wait(detail::bind_all(std::forward<F>(function), std::forward<Args>(args)...));
+  detail::refuse_if_fragile_argument<Args...>();
+  return detail::offload_wait(detail::blocking_work::offloads,
+                              detail::bind_all(std::forward<F>(function), std::forward<Args>(args)...));
 }
 
-/// Sets how many threads the process's pool may have (64 at first), and how long an idle one stays (10 s).
+/// Sets how many threads the pool of `offload` may have (64 at first), and how long an idle one stays (10 s).
 /// Throws: `std::invalid_argument` unless `max_threads` is between 1 and 65,536, and `keep_alive` is not negative.
 void set_offload_limits(std::size_t max_threads, any_duration keep_alive = std::chrono::seconds(10));
 

@@ -102,6 +102,7 @@ class [[nodiscard]] scope_wait final : public basic_scope_wait {
 template <class F, class... Args>
 auto with_scope(F&& function, Args&&... args) {
   detail::refuse_if_fragile<F>();
+  detail::refuse_if_fragile_argument<Args...>();
   return detail::scope_wait(detail::bind_all<1>(std::forward<F>(function), std::forward<Args>(args)...));
 }
 

@@ -31,7 +31,8 @@ class task_group final : public detail::spawner {
   explicit task_group(on_failure policy = on_failure::log);
   task_group(task_group&&) = delete;
 
-  /// Cancels the tasks that are left. A plain thread then waits for them. A loop cannot, so it logs the misuse.
+  /// Cancels the tasks that are left, and waits for them. A task cannot wait here, and they must not outlive what they
+  /// use, so in a task that is a misuse which stops the program.
   ~task_group();
 
   /// Cancels every task, and those that are spawned before the next `join` ends.

@@ -39,10 +39,10 @@ class timeout_timer : timer {
   explicit timeout_timer(idle_deadline& idle) noexcept : timer(&expire), limit_(nanoseconds()), idle_(&idle) {}
 
   void take_deadline() noexcept;
-  void watch(wait& inner, executor& loop) noexcept;
+  void watch(wait& inner, strand& line) noexcept;
 
   void stop() noexcept {
-    if (linked()) disarm(*loop_, *this);
+    if (linked()) disarm(line_->loop(), *this);
   }
 
   /// Cancellation from outside beats the timeout, also when it comes second.
@@ -53,7 +53,7 @@ class timeout_timer : timer {
 
   [[nodiscard]] bool expired() const noexcept { return expired_; }
   [[nodiscard]] std::string describe(const wait& inner) const;
-  [[noreturn]] static void throw_timed_out(const wait& inner);
+  [[noreturn]] void fail(const wait& inner) const;
 
  private:
   static void expire(timer& self) noexcept;
@@ -61,7 +61,8 @@ class timeout_timer : timer {
   time_limit limit_;
   idle_deadline* idle_ = nullptr;
   wait* inner_ = nullptr;
-  executor* loop_ = nullptr;
+  strand* line_ = nullptr;
+  connection_id silent_client_ = connection_id::none;
   bool expired_ = false;
 };
 
@@ -77,7 +78,7 @@ class [[nodiscard]] timeout_wait final : public wrapping_wait<Inner> {
     if constexpr (Inner::runs_tasks) timer_.take_deadline();
     if (this->inner().start(who)) return true;
     if constexpr (!Inner::runs_tasks) timer_.take_deadline();
-    timer_.watch(this->inner(), who.loop());
+    timer_.watch(this->inner(), who.line());
     return false;
   }
 
@@ -97,7 +98,7 @@ class [[nodiscard]] timeout_wait final : public wrapping_wait<Inner> {
   }
 
   decltype(auto) take() {
-    if (interrupted_) timeout_timer::throw_timed_out(this->inner());
+    if (interrupted_) timer_.fail(this->inner());
     return this->inner().take();
   }
 

@@ -27,7 +27,14 @@ class buffered_reader : detail::read_buffer {
  public:
   /// Throws: `std::invalid_argument` for a bad option.
   explicit buffered_reader(Stream& source, const reader_options& options = {})
-      : read_buffer(options), source_(&source) {}
+      : read_buffer(options, may_end_inside_a_line), source_(&source) {}
+
+  /// A plain move would go on borrowing the stream at its old place, so there is none. This one takes over what
+  /// `other` has buffered, and is told where the stream is now.
+  buffered_reader(buffered_reader&& other, Stream& source) noexcept
+      : read_buffer(static_cast<read_buffer&&>(other)), source_(&source) {}
+  buffered_reader(buffered_reader&&) = delete;
+  ~buffered_reader() = default;
 
   /// Gives the next line without its LF or CRLF, or nothing at the end.
   ///
@@ -43,15 +50,15 @@ class buffered_reader : detail::read_buffer {
     return line.state == detail::piece::outcome::found ? std::optional(line.bytes) : std::nullopt;
   }
 
-  /// Like `read_line`, for any delimiter, which is consumed and left out. It must last until the wait ends.
+  /// Like `read_line`, for any delimiter, which is consumed and left out.
   ///
   /// Cancellation: safe.
   /// Returns: `wait<std::optional<std::string_view>>`.
-  auto read_until(std::string_view delimiter, std::size_t limit) {
+  auto read_until(held<std::string_view> delimiter, std::size_t limit) {
     if (delimiter.empty()) throw std::invalid_argument("the delimiter is empty; it must be 1 byte or more");
-    return read_piece(detail::delimiter_cutter{delimiter}, limit);
+    return read_piece(detail::delimiter_cutter{std::move(delimiter)}, limit);
   }
-  auto read_until(std::string_view delimiter) { return read_until(delimiter, max_size()); }
+  auto read_until(held<std::string_view> delimiter) { return read_until(std::move(delimiter), max_size()); }
 
   /// Gives the payload of the next length-prefixed frame, or nothing at the end.
   ///
@@ -97,15 +104,19 @@ class buffered_reader : detail::read_buffer {
   [[nodiscard]] Stream& source() const noexcept { return *source_; }
   [[nodiscard]] std::string to_string() const { return detail::name_of_stream(*source_); }
 
+  // Gyre's own.
+  static constexpr bool may_end_inside_a_line = detail::may_end_inside_a_line<Stream>();
+  [[nodiscard]] detail::connection_id connection() const noexcept { return detail::connection_of(*source_); }
+
  private:
   template <class Plan, class... Args>
   detail::transfer_wait<Plan> follow(Args... args) noexcept {
-    return detail::transfer_wait<Plan>(std::in_place, static_cast<read_buffer&>(*this), *source_, args...);
+    return detail::transfer_wait<Plan>(std::in_place, static_cast<read_buffer&>(*this), *source_, std::move(args)...);
   }
 
   template <class Cutter>
   auto read_piece(Cutter cutter, std::size_t limit) noexcept {
-    return follow<detail::cut_plan<Stream, Cutter>>(cutter, limit);
+    return follow<detail::cut_plan<Stream, Cutter>>(std::move(cutter), limit);
   }
 
   Stream* source_;

@@ -18,7 +18,7 @@ concept byte_range = sizeof(element_of<R>) == 1 && std::is_trivially_copyable_v<
 }  // namespace detail
 
 /// A parameter for bytes to write: any contiguous range of `std::byte`, `char` or the like, or a C string.
-/// It refers to them, so they must last until the operation ends.
+/// It only refers to them.
 class const_bytes : public std::span<const std::byte> {
  public:
   const_bytes() = default;
@@ -37,7 +37,10 @@ class mutable_bytes : public std::span<std::byte> {
 
   template <detail::byte_range R>
     requires(!std::is_const_v<detail::element_of<R>> && !std::is_same_v<std::remove_cvref_t<R>, mutable_bytes>)
-  mutable_bytes(R&& range) noexcept : span(std::as_writable_bytes(std::span(range))) {}
+  mutable_bytes(R&& range) noexcept : span(std::as_writable_bytes(std::span(range))) {
+    static_assert(std::ranges::borrowed_range<R>,
+                  "a temporary cannot be read into, because it may be gone before the read ends; name the buffer");
+  }
 };
 
 /// Views bytes as text.
@@ -46,3 +49,8 @@ inline std::string_view as_text(const_bytes bytes) noexcept {
 }
 
 }  // namespace gyre
+
+template <>
+inline constexpr bool std::ranges::enable_borrowed_range<gyre::const_bytes> = true;
+template <>
+inline constexpr bool std::ranges::enable_borrowed_range<gyre::mutable_bytes> = true;

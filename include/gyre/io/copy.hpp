@@ -14,33 +14,40 @@ namespace gyre {
 
 /// For `copy` and `copy_both_ways`.
 struct copy_options {
-  /// The buffer starts at 4 KiB, and doubles up to this while reads keep filling it.
+  /// The buffer starts at 4 KiB, and doubles up to this while reads keep filling it. A `buffered_reader` has its own.
   std::size_t buffer_size = std::size_t{256} << 10;
 
   /// Touched whenever bytes move, for a `with_deadline` around the copy.
   idle_deadline* activity = nullptr;
 };
 
-/// Writes all that `from` gives to `to`, which is left open, and gives the count. A slow sink slows the reading.
+/// Writes all that `from` gives to `to`, which is left open, and gives the count. A slow sink slows the reading, and
+/// one that has a `flush` is flushed before each read.
 ///
-/// Cancellation: bytes that were read and not yet written are dropped.
+/// Cancellation: safe. Like a failure, it leaves in `from` whatever has not been written.
+template <class Source, writable_stream Sink>
+task<std::uint64_t> copy(buffered_reader<Source>& from, Sink& to, copy_options options = {}) {
+  for (std::uint64_t total = 0;;) {
+    if (options.activity != nullptr) options.activity->touch();
+    if (from.buffered().empty()) {
+      if constexpr (detail::holds_bytes_back<Sink>) co_await to.flush();
+      const std::size_t count = co_await from.fill();
+      if (count == 0) co_return total;
+    } else {
+      const std::size_t count = co_await to.write_some(from.buffered());
+      from.consume(count);
+      total += count;
+    }
+  }
+}
+
+/// The same from any other source, through a buffer of its own.
+///
+/// Cancellation: that buffer goes with what it holds. To go on afterwards, copy from a `buffered_reader`.
 template <readable_stream Source, writable_stream Sink>
 task<std::uint64_t> copy(Source& from, Sink& to, copy_options options = {}) {
   buffered_reader<Source> reader(from, {.buffer_size = options.buffer_size});
-  std::uint64_t total = 0;
-  while (true) {
-    if (options.activity != nullptr) options.activity->touch();
-    if (reader.buffered().empty()) {
-      const std::size_t count = co_await reader.fill();
-      if (count == 0) break;
-      total += count;
-    } else {
-      const std::size_t count = co_await to.write_some(reader.buffered());
-      reader.consume(count);
-    }
-  }
-  if constexpr (detail::holds_bytes_back<Sink>) co_await to.flush();
-  co_return total;
+  co_return co_await gyre::copy(reader, to, options);
 }
 
 namespace detail {

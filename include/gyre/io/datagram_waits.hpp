@@ -66,8 +66,11 @@ class [[nodiscard]] receive_datagram_wait final : public descriptor_wait {
 
 class [[nodiscard]] send_datagram_wait final : public descriptor_wait {
  public:
-  send_datagram_wait(std::shared_ptr<descriptor> socket, const outgoing_datagram& outgoing) noexcept
-      : descriptor_wait(std::move(socket), direction::writing), outgoing_(outgoing) {}
+  send_datagram_wait(std::shared_ptr<descriptor> socket, held<const_bytes>&& bytes,
+                     const std::optional<endpoint>& receiver) noexcept
+      : descriptor_wait(std::move(socket), direction::writing),
+        outgoing_{bytes.view(), receiver},
+        keeper_(bytes.take_keeper()) {}
 
   void take() const { static_cast<void>(checked_result()); }
 
@@ -76,6 +79,7 @@ class [[nodiscard]] send_datagram_wait final : public descriptor_wait {
   [[nodiscard]] std::string action() const override;
 
   outgoing_datagram outgoing_;
+  keeper keeper_;
   message_header header_;
 };
 
@@ -88,6 +92,7 @@ class [[nodiscard]] receive_many_wait final : public direct_wait {
 
  private:
   int attempt(int fd) noexcept override;
+  void prepare_on(int fd, io_uring_sqe& sqe) noexcept override;
   [[nodiscard]] std::string action() const override { return action_of("receive on"); }
 
   std::span<incoming_datagram> places_;
@@ -95,8 +100,8 @@ class [[nodiscard]] receive_many_wait final : public direct_wait {
 
 class [[nodiscard]] send_many_wait final : public direct_wait {
  public:
-  send_many_wait(std::shared_ptr<descriptor> socket, std::span<const outgoing_datagram> batch) noexcept
-      : direct_wait(std::move(socket), direction::writing), batch_(batch) {}
+  send_many_wait(std::shared_ptr<descriptor> socket, held<std::span<const outgoing_datagram>>&& batch) noexcept
+      : direct_wait(std::move(socket), direction::writing), batch_(std::move(batch)) {}
 
   [[nodiscard]] std::size_t take() const { return static_cast<std::size_t>(checked_result()); }
 
@@ -104,7 +109,7 @@ class [[nodiscard]] send_many_wait final : public direct_wait {
   int attempt(int fd) noexcept override;
   [[nodiscard]] std::string action() const override;
 
-  std::span<const outgoing_datagram> batch_;
+  held<std::span<const outgoing_datagram>> batch_;
 };
 
 }  // namespace detail

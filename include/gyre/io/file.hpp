@@ -40,7 +40,8 @@ class file : public detail::sequential_file {
  public:
   file() = default;
 
-  /// Opens a file. A new one gets `permissions`, less the umask. Directories and pipes are refused.
+  /// Opens a file. A new one gets `permissions`, less the umask. Directories and pipes are refused. If another
+  /// process has a lease on it, this waits until that has ended.
   ///
   /// Cancellation: a file that was opened is returned.
   static task<file> open(path_text path, file_mode mode = file_mode::read, unsigned permissions = 0666);
@@ -58,14 +59,14 @@ class file : public detail::sequential_file {
   ///
   /// Cancellation: safe; it can be repeated.
   detail::file_wait<std::size_t> read_at(std::uint64_t offset, mutable_bytes buffer) noexcept {
-    return {shared_descriptor(), {.bytes = buffer, .writes = false, .whole = true, .offset = offset}};
+    return {shared_descriptor(), buffer, {.writes = false, .whole = true, .offset = offset}};
   }
 
   /// Writes all the bytes at `offset`.
   ///
   /// Cancellation: a part may have been written; it can be repeated.
-  detail::file_wait<void> write_at(std::uint64_t offset, const_bytes bytes) noexcept {
-    return {shared_descriptor(), {.bytes = bytes, .writes = true, .whole = true, .offset = offset}};
+  detail::file_wait<void> write_at(std::uint64_t offset, held<const_bytes> bytes) noexcept {
+    return {shared_descriptor(), std::move(bytes), {.writes = true, .whole = true, .offset = offset}};
   }
 
   /// Asks the file system about the file.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gyre/io/bytes.hpp>
+#include <gyre/io/held.hpp>
 #include <gyre/io/io_wait.hpp>
 
 #include <cstddef>
@@ -15,14 +16,13 @@ namespace gyre::detail {
 
 /// What it takes to use a descriptor without blocking the loop and without `SIGPIPE`.
 enum class file_kind : std::uint8_t {
-  storage,        ///< A file or a plain device. The driver does it all.
-  own_pipe,       ///< A pipe or terminal whose open file is Gyre's alone, and non-blocking.
-  shared_pipe,    ///< One that must stay blocking, so it is polled before each call.
-  shared_socket,  ///< The same for a socket, whose calls can be told not to block.
+  storage,      ///< A file or a plain device. The driver does it all.
+  own_pipe,     ///< A pipe or terminal whose open file is Gyre's alone, and non-blocking.
+  shared_pipe,  ///< One that must stay blocking. Where the kernel cannot be told not to wait, a thread makes the call.
+  shared_socket,  ///< The same for a socket, whose calls can always be told so.
 };
 
 struct file_transfer {
-  const_bytes bytes;  ///< Written to, by a read.
   bool writes;
   bool whole;                                          ///< Whether to go on after a short count, other than 0.
   std::optional<std::uint64_t> offset = std::nullopt;  ///< By default, the file's own position.
@@ -31,8 +31,9 @@ struct file_transfer {
 
 class basic_file_wait : public direct_wait {
  public:
-  basic_file_wait(std::shared_ptr<descriptor> file, const file_transfer& wanted) noexcept
-      : direct_wait(std::move(file), place_for(wanted)), wanted_(wanted) {}
+  /// A read writes to the `bytes`.
+  basic_file_wait(std::shared_ptr<descriptor> file, held<const_bytes>&& bytes, const file_transfer& wanted) noexcept
+      : direct_wait(std::move(file), place_for(wanted)), bytes_(std::move(bytes)), wanted_(wanted) {}
 
   bool start(waiter who);
 
@@ -57,11 +58,11 @@ class basic_file_wait : public direct_wait {
   int attempt(int fd) noexcept final;
   void prepare_on(int fd, io_uring_sqe& sqe) noexcept final;
   bool needs_more(int result) noexcept final;
-  bool advance(int result) noexcept final;
   void complete(int result, std::uint32_t flags) noexcept final;
   void on_finished() noexcept final;
   [[nodiscard]] std::string action() const final { return action_of(wanted_.writes ? "write to" : "read from"); }
 
+  held<const_bytes> bytes_;
   file_transfer wanted_;
   std::size_t count_ = 0;
 };

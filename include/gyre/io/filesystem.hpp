@@ -4,6 +4,7 @@
 #include <gyre/core/task.hpp>
 #include <gyre/io/bytes.hpp>
 #include <gyre/io/file.hpp>
+#include <gyre/io/held.hpp>
 #include <gyre/io/path_text.hpp>
 
 #include <cstddef>
@@ -19,16 +20,18 @@ namespace gyre {
 /// Cancellation: safe.
 task<std::string> read_file(path_text path, std::size_t max_size = std::size_t{256} << 20);
 
-/// Creates or empties the file, and writes the bytes, which must last until the task ends.
+/// Creates or empties the file, and writes the bytes.
 ///
 /// Cancellation: like a failure, it may leave a part of them.
-task<> write_file(path_text path, const_bytes bytes);
+task<> write_file(path_text path, held<const_bytes> bytes);
 
 /// The same, but readers and crashes find the old content or the new, never a part: the bytes go to a file beside it,
-/// which is synced and renamed. The permissions are kept. A symbolic link is itself replaced.
+/// which is synced and renamed. The owner, group, permissions and access list are kept. If the process may not keep the
+/// owner or the group, their set-id bit goes, and the new group gets no more than others have. A symbolic link is
+/// itself replaced.
 ///
 /// Cancellation: like a failure, it leaves the old file and nothing else, unless the new one is already in place.
-task<> replace_file(path_text path, const_bytes bytes);
+task<> replace_file(path_text path, held<const_bytes> bytes);
 
 /// Asks the file system about a path. It follows symbolic links.
 ///

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gyre/core/connection_id.hpp>
+
 #include <memory>
 #include <string>
 #include <utility>
@@ -24,6 +26,9 @@ class handle {
 
   /// What errors call it: an address, a path or the like.
   [[nodiscard]] std::string to_string() const;
+
+  // Gyre's own.
+  [[nodiscard]] connection_id connection() const noexcept;
 
  protected:
   handle() = default;

@@ -21,7 +21,7 @@ class io_wait : protected operation, public basic_wait {
  public:
   /// Throws: `std::logic_error` on a blocking-queue loop.
   bool start(waiter who);
-  void cancel() noexcept final;
+  void cancel() noexcept override;
   [[nodiscard]] std::string describe() const final { return action(); }
 
   [[nodiscard]] std::error_code error() const noexcept {
@@ -41,6 +41,14 @@ class io_wait : protected operation, public basic_wait {
 
   /// Called once a wait that was submitted has its result, before the waiter is queued.
   virtual void on_finished() noexcept {}
+
+  /// Has this wait's further requests carried out with ordinary system calls. Says whether they were already.
+  bool avoid_ring() noexcept {
+    const bool before = avoids_ring_;
+    avoids_ring_ = true;
+    return before;
+  }
+  [[nodiscard]] bool avoids_ring() const noexcept { return avoids_ring_; }
 
   static void require_io(waiter who);
   void submit(waiter who) noexcept;
@@ -65,11 +73,17 @@ class io_wait : protected operation, public basic_wait {
 
   void complete(int result, std::uint32_t flags) noexcept override;
 
+  // For `complete`: one or the other.
+  void submit_again() noexcept;
+  void conclude(int result) noexcept;
+
  private:
-  // In this order they fill the padding of the last base, which counts in the frame of every connection.
+  void hand_to_driver() noexcept;
+
+  // These fill the padding of the last base, which counts in the frame of every connection.
   bool in_flight_ = false;
-  bool interrupted_ = false;
-  bool cancel_requested_ = false;
+  bool avoids_ring_ = false;
+  enum class stop : std::uint8_t { not_asked, interrupted, cancelled } stop_ = stop::not_asked;
   int result_ = 0;
 };
 
@@ -79,6 +93,8 @@ enum class direction : std::uint8_t { reading, writing, neither };
 /// A request on a descriptor that Gyre owns, which stays open until the request has ended.
 class descriptor_wait : public io_wait {
  public:
+  void cancel() noexcept final;
+
   /// Throws: `std::logic_error` if another operation has the same direction, or is on another loop.
   bool start(waiter who);
 
@@ -93,9 +109,6 @@ class descriptor_wait : public io_wait {
   /// Describes the request on `fd`.
   virtual void prepare_on(int fd, io_uring_sqe& sqe) noexcept = 0;
 
-  /// Takes the kernel's answer to one request, unless that only says to try again. True if another is needed.
-  virtual bool advance(int /*result*/) noexcept { return false; }
-
   [[nodiscard]] const std::shared_ptr<descriptor>& target() const noexcept { return target_; }
   void set_target(std::shared_ptr<descriptor> made) noexcept { target_ = std::move(made); }
 
@@ -104,11 +117,6 @@ class descriptor_wait : public io_wait {
   /// `verb` and the descriptor's name.
   [[nodiscard]] std::string action_of(const char* verb) const;
 
-  /// Takes the events that a request for readiness gave.
-  void note_readiness(int events) noexcept;
-
-  bool needs_more(int result) noexcept override;
-  void complete(int result, std::uint32_t flags) noexcept override;
   void on_finished() noexcept override;
   [[noreturn]] void throw_error() const override;
 
@@ -120,8 +128,6 @@ class descriptor_wait : public io_wait {
 
   std::shared_ptr<descriptor> target_;
   direction way_;
-  bool awaiting_readiness_ = false;
-  bool input_shut_down_ = false;
 };
 
 /// For what no request can describe: the loop makes a non-blocking call itself, and asks the kernel only for readiness.
@@ -138,7 +144,6 @@ class direct_wait : public descriptor_wait {
   virtual int attempt(int fd) noexcept = 0;
 
   void prepare_on(int fd, io_uring_sqe& sqe) noexcept override;
-  bool needs_more(int result) noexcept override;
   void complete(int result, std::uint32_t flags) noexcept override;
 };
 

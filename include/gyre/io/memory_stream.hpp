@@ -2,6 +2,7 @@
 
 #include <gyre/core/wait_queue.hpp>
 #include <gyre/io/bytes.hpp>
+#include <gyre/io/held.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -19,8 +20,9 @@ class basic_memory_wait : public queued_wait {
  public:
   enum class request : std::uint8_t { read, write_some, write_all, shutdown };
 
-  basic_memory_wait(std::shared_ptr<memory_pipe> pipe, request what, mutable_bytes into, const_bytes from) noexcept
-      : pipe_(std::move(pipe)), into_(into), from_(from), request_(what) {}
+  basic_memory_wait(std::shared_ptr<memory_pipe> pipe, request what, mutable_bytes into,
+                    held<const_bytes>&& from) noexcept
+      : pipe_(std::move(pipe)), into_(into), from_(from.view()), keeper_(from.take_keeper()), request_(what) {}
 
   bool start(waiter who);
   [[nodiscard]] std::string describe() const final;
@@ -36,10 +38,12 @@ class basic_memory_wait : public queued_wait {
   friend class memory_pipe;
 
   void on_withdrawn() noexcept final;
+  [[nodiscard]] connection_id connection() const noexcept;
 
   std::shared_ptr<memory_pipe> pipe_;
   mutable_bytes into_;
   const_bytes from_;
+  keeper keeper_;
   std::size_t count_ = 0;
   int failure_ = 0;
   request request_;
@@ -79,14 +83,16 @@ class memory_stream {
   /// Writes as much as there is room for, once there is any, and gives the count.
   ///
   /// Cancellation: safe.
-  detail::memory_wait<std::size_t> write_some(const_bytes bytes) noexcept {
-    return {out_, request::write_some, {}, bytes};
+  detail::memory_wait<std::size_t> write_some(held<const_bytes> bytes) noexcept {
+    return {out_, request::write_some, {}, std::move(bytes)};
   }
 
   /// Writes all the bytes.
   ///
   /// Cancellation: a part may have been written, so every later write fails with `broken_pipe`.
-  detail::memory_wait<void> write_all(const_bytes bytes) noexcept { return {out_, request::write_all, {}, bytes}; }
+  detail::memory_wait<void> write_all(held<const_bytes> bytes) noexcept {
+    return {out_, request::write_all, {}, std::move(bytes)};
+  }
 
   /// Tells the peer that nothing more will be written.
   ///
@@ -98,6 +104,9 @@ class memory_stream {
 
   /// What errors call it.
   [[nodiscard]] std::string to_string() const { return "a memory_stream"; }
+
+  // Gyre's own.
+  [[nodiscard]] detail::connection_id connection() const noexcept;
 
  private:
   std::shared_ptr<detail::memory_pipe> in_;

@@ -88,7 +88,8 @@ class process {
   /// waits for the end. A child may leave input unread. More than `max_size` bytes of either fail as `too_long`.
   ///
   /// Cancellation: like a failure, it kills the child and reaps it.
-  task<process_result> communicate(const_bytes bytes = {}, std::size_t max_size = std::size_t{64} << 20);
+  task<process_result> communicate(held<const_bytes> bytes = const_bytes(),
+                                   std::size_t max_size = std::size_t{64} << 20);
 
   /// Signals the child. It does nothing once that has been reaped, so it cannot reach a stranger with the same number.
   /// Throws: `std::system_error`.

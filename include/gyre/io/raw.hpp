@@ -47,16 +47,21 @@ class [[nodiscard]] ready_wait final : public io_wait {
 
 class [[nodiscard]] ring_wait final : public io_wait {
  public:
-  ring_wait(std::string action, const unique_function<void(io_uring_sqe&)>& describe_request);
+  /// The answer to a user's request is given as it is. One of Gyre's own is made again if the ring gives up on it.
+  enum class author : std::uint8_t { user, gyre };
+
+  ring_wait(std::string action, const unique_function<void(io_uring_sqe&)>& describe_request, author by);
 
   [[nodiscard]] int take() const { return checked_result(); }
 
  private:
   void prepare(io_uring_sqe& sqe) noexcept override;
+  void complete(int result, std::uint32_t flags) noexcept override;
   [[nodiscard]] std::string action() const override { return action_; }
 
   std::string action_;
   std::array<std::uint64_t, 8> request_{};
+  author author_;
 };
 
 }  // namespace detail
@@ -79,7 +84,7 @@ inline detail::ready_wait wait_ready(int fd, interest wanted) noexcept { return 
 template <class Prepare>
 detail::ring_wait ring_operation(std::string action, Prepare&& prepare) {
   detail::refuse_if_fragile<Prepare>();
-  return {std::move(action), [&prepare](io_uring_sqe& sqe) { prepare(sqe); }};
+  return {std::move(action), [&prepare](io_uring_sqe& sqe) { prepare(sqe); }, detail::ring_wait::author::user};
 }
 
 }  // namespace gyre

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -23,7 +24,8 @@ struct reader_options {
   std::size_t buffer_size = std::size_t{64} << 10;
 
   /// Whether a stream that ends inside a line is an error. Otherwise the rest is the last line, as in a text file.
-  bool require_delimiter = false;
+  /// By default it is an error on a connection, which is any `stream` but a `pipe_stream`.
+  std::optional<bool> require_delimiter = std::nullopt;
 };
 
 namespace detail {
@@ -55,7 +57,7 @@ class read_buffer {
 
   // Gyre's own. Each `cut` consumes a piece only if it finds the whole of it.
 
-  explicit read_buffer(const reader_options& options);
+  read_buffer(const reader_options& options, bool may_end_inside_a_line);
 
   [[nodiscard]] std::size_t max_size() const noexcept { return options_.max_size; }
 
@@ -89,7 +91,8 @@ class read_buffer {
   void commit(std::size_t count) noexcept;
   void end_read() noexcept { reading_ = false; }
 
-  [[noreturn]] void throw_failure(piece failed, const char* what, std::size_t limit, const std::string& source) const;
+  [[noreturn]] void throw_failure(piece failed, const char* what, std::size_t limit, const std::string& source,
+                                  connection_id on) const;
 
  private:
   void drop(std::size_t count) noexcept {

@@ -1,6 +1,7 @@
 // The calls of `buffered_reader`, as plans for `transfer_wait`.
 #pragma once
 
+#include <gyre/io/held.hpp>
 #include <gyre/io/read_buffer.hpp>
 
 #include <cstddef>
@@ -24,10 +25,10 @@ struct delimiter_cutter {
   static constexpr const char* what = "up to a delimiter";
   static constexpr bool may_end = true;
   piece operator()(read_buffer& from, std::size_t limit, bool at_end) noexcept {
-    return from.cut_until(delimiter, searched, limit, at_end);
+    return from.cut_until(delimiter.view(), searched, limit, at_end);
   }
 
-  std::string_view delimiter;
+  held<std::string_view> delimiter;
   std::size_t searched = 0;
 };
 
@@ -79,7 +80,7 @@ class read_plan {
 
   void throw_if_failed(const char* what, std::size_t limit) const {
     if (piece_.failed()) [[unlikely]] {
-      buffer_->throw_failure(piece_, what, limit, name_of_stream(*source_));
+      buffer_->throw_failure(piece_, what, limit, name_of_stream(*source_), connection_of(*source_));
     }
   }
 
@@ -93,7 +94,7 @@ template <class Stream, class Cutter>
 class cut_plan : public read_plan<Stream> {
  public:
   cut_plan(read_buffer& buffer, Stream& source, Cutter cutter, std::size_t limit) noexcept
-      : read_plan<Stream>(buffer, source), cutter_(cutter), limit_(limit) {}
+      : read_plan<Stream>(buffer, source), cutter_(std::move(cutter)), limit_(limit) {}
 
   bool done() noexcept {
     this->piece_ = cutter_(*this->buffer_, limit_, this->last_count_ == 0);

@@ -12,7 +12,7 @@ namespace gyre {
 
 /// Gives the addresses of `host:port`, at least one, in the order that the system prefers.
 ///
-/// A name goes to the system's resolver, on the pool that `offload` uses. An IP address is given back as it is.
+/// A name goes to the system's resolver, on threads that are kept for lookups. An IP address is given back as it is.
 ///
 /// Cancellation: ends the wait at once. A lookup that has started runs on, and its answer is dropped.
 /// Throws: `std::invalid_argument`, from the call, for bad text; `std::system_error` of `resolver_category()`.

@@ -17,22 +17,25 @@ class sequential_file : public handle {
   ///
   /// Cancellation: safe. Bytes already taken are returned; otherwise none are consumed.
   file_wait<std::size_t> read_some(mutable_bytes buffer) noexcept {
-    return {shared_descriptor(), {.bytes = buffer, .writes = false, .whole = false, .kind = kind_}};
+    return {shared_descriptor(), buffer, {.writes = false, .whole = false, .kind = kind_}};
   }
 
   /// Writes at least one of the bytes, and gives the count.
   ///
   /// Cancellation: safe. Bytes already written are counted; otherwise none are written.
-  file_wait<std::size_t> write_some(const_bytes bytes) noexcept {
-    return {shared_descriptor(), {.bytes = bytes, .writes = true, .whole = false, .kind = kind_}};
+  file_wait<std::size_t> write_some(held<const_bytes> bytes) noexcept {
+    return {shared_descriptor(), std::move(bytes), {.writes = true, .whole = false, .kind = kind_}};
   }
 
   /// Writes all the bytes.
   ///
   /// Cancellation: an unknown part may have been written, so every later write fails with `broken_pipe`.
-  file_wait<void> write_all(const_bytes bytes) noexcept {
-    return {shared_descriptor(), {.bytes = bytes, .writes = true, .whole = true, .kind = kind_}};
+  file_wait<void> write_all(held<const_bytes> bytes) noexcept {
+    return {shared_descriptor(), std::move(bytes), {.writes = true, .whole = true, .kind = kind_}};
   }
+
+  // Gyre's own.
+  static constexpr bool may_end_inside_a_line = true;
 
  protected:
   sequential_file() = default;

@@ -20,7 +20,7 @@ namespace gyre {
 struct serve_stats {
   std::atomic<std::uint64_t> accepted{0};     ///< Connections that were given to a handler.
   std::atomic<std::uint64_t> active{0};       ///< Handlers that have not ended.
-  std::atomic<std::uint64_t> peer_errors{0};  ///< Handlers that ended with a reset or a timeout, which are not logged.
+  std::atomic<std::uint64_t> peer_errors{0};  ///< Handlers that ended with their own client's reset or silence.
   std::atomic<std::uint64_t> failures{0};     ///< Handlers that ended with any other exception.
 };
 
@@ -38,8 +38,12 @@ namespace detail {
 /// A listener and its handler, with their types erased.
 class service {
  public:
-  /// Calls the handler with a connection that it owns.
-  using connection = unique_function<task<>()>;
+  struct connection {
+    connection(unique_function<task<>()> call, connection_id id) noexcept : handle(std::move(call)), client(id) {}
+
+    unique_function<task<>()> handle;  ///< Calls the handler with the stream, which it owns.
+    connection_id client;
+  };
 
   service() = default;
   service(service&&) = delete;
@@ -63,7 +67,9 @@ class service_of final : public service {
     using argument = std::conditional_t<std::is_invocable_v<Handler&, Stream>, Stream&&, Stream&>;
     static_assert(std::is_invocable_r_v<task<>, Handler&, argument>,
                   "the handler of serve must take the accepted stream and return gyre::task<>");
-    return [this, peer = std::move(accepted)]() mutable -> task<> { return handler_(static_cast<argument>(peer)); };
+    const connection_id client = connection_of(accepted);
+    return {[this, peer = std::move(accepted)]() mutable -> task<> { return handler_(static_cast<argument>(peer)); },
+            client};
   }
 
   Listener listener_;
@@ -86,9 +92,9 @@ std::unique_ptr<service> make_service(Listener listener, Handler&& handler) {
 /// Accepts connections, and runs `handler(stream)` for each on `workers`, which is a loop or a group.
 ///
 /// All connections share the one handler, so on a group it is called from several threads. A handler's failure is
-/// logged, or only counted if it is the peer's reset or a timeout, and serving goes on. When descriptors run out,
-/// accepting pauses and then resumes. When the caller's loop or the workers begin to shut down, the listener is closed
-/// and the task returns once the handlers have.
+/// logged, with repeats folded, and serving goes on. If it is the reset, early end or silence of the handler's own
+/// client, it is only counted. When descriptors or threads run out, accepting pauses and then resumes. When the
+/// caller's loop or the workers begin to shut down, the listener is closed and the task returns once the handlers have.
 ///
 /// Cancellation: closes the listener, cancels the handlers and waits for them.
 /// Throws: `std::system_error` if accepting fails for another reason; `std::invalid_argument` for a bad option.

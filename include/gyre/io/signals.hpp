@@ -12,7 +12,8 @@ namespace gyre {
 /// Catches signals from its construction to its destruction, so none is missed between two waits.
 ///
 /// It installs a handler, so it works whichever threads exist and whichever of them gets the signal. Every set that
-/// holds a signal sees it, and when the last such set goes, the earlier disposition is back.
+/// holds a signal sees it, and when the last such set goes, the earlier disposition is back, as it is in a forked
+/// child.
 class signal_set {
  public:
   /// Throws: `std::invalid_argument` for a signal that cannot be caught and awaited; `std::system_error`.
@@ -24,7 +25,8 @@ class signal_set {
   signal_set& operator=(signal_set&&) = default;
   ~signal_set() = default;
 
-  /// Gives a signal that has come since it was last given. Repeats of one in that time count as one.
+  /// Gives a signal that has come since it was last given. Repeats of one in that time count as one, and different
+  /// signals take turns.
   ///
   /// Cancellation: safe. A signal is either returned or left for the next wait.
   task<int> wait();

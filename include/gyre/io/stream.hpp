@@ -53,6 +53,16 @@ enum class stream_errc {  // NOLINT(performance-enum-size): an error code is an 
 
 namespace detail {
 
+/// Whether a last line without its end is usual, as in a text file. On a connection it has been cut off.
+template <class S>
+constexpr bool may_end_inside_a_line() noexcept {
+  if constexpr (requires { S::may_end_inside_a_line; }) {
+    return S::may_end_inside_a_line;
+  } else {
+    return !stream<S>;
+  }
+}
+
 template <class S>
 std::string name_of_stream(const S& named) {
   if constexpr (requires { std::string(named.to_string()); }) {

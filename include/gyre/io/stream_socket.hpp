@@ -21,21 +21,21 @@ class stream_socket : public socket_handle {
   /// Writes as much as the socket takes, once it takes any, and gives the count.
   ///
   /// Cancellation: safe. Bytes already written are counted; otherwise none are written.
-  write_some_wait write_some(const_bytes bytes) noexcept { return {shared_descriptor(), bytes}; }
+  write_some_wait write_some(held<const_bytes> bytes) noexcept { return {shared_descriptor(), std::move(bytes)}; }
 
   /// Writes all the bytes.
   ///
   /// Cancellation: an unknown part may have been sent, so every later write fails with `broken_pipe`.
-  write_all_wait write_all(const_bytes bytes) noexcept { return {shared_descriptor(), bytes}; }
+  write_all_wait write_all(held<const_bytes> bytes) noexcept { return {shared_descriptor(), std::move(bytes)}; }
 
-  /// The same two for several pieces, which go out together without being copied. The list must last as they do.
+  /// The same two for several pieces, which go out together without being copied. They must last until the wait ends.
   ///
   /// Cancellation: as for one piece.
-  gather_wait<std::size_t> write_some(std::span<const const_bytes> pieces) noexcept {
-    return {shared_descriptor(), pieces, false};
+  gather_wait<std::size_t> write_some(held<std::span<const const_bytes>> pieces) noexcept {
+    return {shared_descriptor(), std::move(pieces), false};
   }
-  gather_wait<void> write_all(std::span<const const_bytes> pieces) noexcept {
-    return {shared_descriptor(), pieces, true};
+  gather_wait<void> write_all(held<std::span<const const_bytes>> pieces) noexcept {
+    return {shared_descriptor(), std::move(pieces), true};
   }
 
   /// Waits until a read would not have to, so that an idle connection needs no buffer. It counts as a read.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <gyre/io/bytes.hpp>
+#include <gyre/io/held.hpp>
 #include <gyre/io/io_wait.hpp>
 
 #include <array>
@@ -23,7 +24,7 @@ class [[nodiscard]] read_wait final : public descriptor_wait {
 
  private:
   void prepare_on(int fd, io_uring_sqe& sqe) noexcept override;
-  bool advance(int result) noexcept override;
+  bool needs_more(int result) noexcept override;
   [[nodiscard]] std::string action() const override { return action_of("read from"); }
 
   std::span<std::byte> buffer_;
@@ -31,8 +32,8 @@ class [[nodiscard]] read_wait final : public descriptor_wait {
 
 class basic_write_wait : public descriptor_wait {
  protected:
-  basic_write_wait(std::shared_ptr<descriptor> sink, std::span<const std::byte> bytes) noexcept
-      : descriptor_wait(std::move(sink), direction::writing), bytes_(bytes) {}
+  basic_write_wait(std::shared_ptr<descriptor> sink, held<const_bytes>&& bytes) noexcept
+      : descriptor_wait(std::move(sink), direction::writing), bytes_(bytes.view()), keeper_(bytes.take_keeper()) {}
   basic_write_wait(basic_write_wait&&) = default;
   ~basic_write_wait() = default;
 
@@ -47,25 +48,26 @@ class basic_write_wait : public descriptor_wait {
   [[nodiscard]] std::string action() const final { return action_of("write to"); }
 
   std::span<const std::byte> bytes_;
+  keeper keeper_;
 };
 
 class [[nodiscard]] write_some_wait final : public basic_write_wait {
  public:
-  write_some_wait(std::shared_ptr<descriptor> sink, std::span<const std::byte> bytes) noexcept
-      : basic_write_wait(std::move(sink), bytes) {}
+  write_some_wait(std::shared_ptr<descriptor> sink, held<const_bytes>&& bytes) noexcept
+      : basic_write_wait(std::move(sink), std::move(bytes)) {}
 
   [[nodiscard]] std::size_t take() const { return static_cast<std::size_t>(checked_result()); }
 };
 
 class [[nodiscard]] write_all_wait final : public basic_write_wait {
  public:
-  write_all_wait(std::shared_ptr<descriptor> sink, std::span<const std::byte> bytes) noexcept
-      : basic_write_wait(std::move(sink), bytes) {}
+  write_all_wait(std::shared_ptr<descriptor> sink, held<const_bytes>&& bytes) noexcept
+      : basic_write_wait(std::move(sink), std::move(bytes)) {}
 
   void take() const { static_cast<void>(checked_result()); }
 
  private:
-  bool advance(int result) noexcept override { return result >= 0 && consume(static_cast<std::size_t>(result)); }
+  bool needs_more(int result) noexcept override { return result >= 0 && consume(static_cast<std::size_t>(result)); }
   void on_finished() noexcept override;
 };
 
@@ -76,8 +78,11 @@ struct message_header {
 
 class basic_gather_wait : public descriptor_wait {
  public:
-  basic_gather_wait(std::shared_ptr<descriptor> sink, std::span<const const_bytes> pieces, bool whole) noexcept
-      : descriptor_wait(std::move(sink), direction::writing), pieces_(pieces), whole_(whole) {
+  basic_gather_wait(std::shared_ptr<descriptor> sink, held<std::span<const const_bytes>>&& pieces, bool whole) noexcept
+      : descriptor_wait(std::move(sink), direction::writing),
+        pieces_(pieces.view()),
+        keeper_(pieces.take_keeper()),
+        whole_(whole) {
     skip_sent(0);
   }
 
@@ -88,11 +93,12 @@ class basic_gather_wait : public descriptor_wait {
  private:
   void skip_sent(std::size_t count) noexcept;
   void prepare_on(int fd, io_uring_sqe& sqe) noexcept final;
-  bool advance(int result) noexcept final;
+  bool needs_more(int result) noexcept final;
   void on_finished() noexcept final;
   [[nodiscard]] std::string action() const final { return action_of("write to"); }
 
   std::span<const const_bytes> pieces_;
+  keeper keeper_;
   std::size_t sent_of_first_ = 0;
   message_header header_;
   bool whole_;
@@ -119,7 +125,8 @@ class basic_accept_wait : public descriptor_wait {
 
  private:
   void prepare_on(int fd, io_uring_sqe& sqe) noexcept final;
-  bool advance(int result) noexcept final;
+  void complete(int result, std::uint32_t flags) noexcept final;
+  bool needs_more(int result) noexcept final;
   [[nodiscard]] std::string action() const final { return action_of("accept on"); }
 
   std::array<std::uint32_t, 7> peer_{};

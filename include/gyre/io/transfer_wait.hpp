@@ -3,6 +3,7 @@
 // What to transfer, and when to stop, is up to a `Plan`:
 //
 //   void check()             Throws on misuse, before anything else.
+//   void skip()              Optional. Called in place of all else if the wait is cancelled on entry.
 //   bool done()              Tries to end without another transfer. Not called again once it has said true.
 //   auto next()              The awaitable of the next transfer, which gives a count.
 //   void advance(count)      Takes that count.
@@ -43,6 +44,7 @@ class [[nodiscard]] transfer_wait final : public wait, work {
   }
 
   bool skip(waiter /*who*/) noexcept {
+    if constexpr (requires { plan_.skip(); }) plan_.skip();
     ending_ = ending::cancelled;
     return true;
   }

@@ -61,17 +61,19 @@ class udp_socket : public detail::socket_handle {
   /// Sends one datagram, whole. One that is too long fails with `message_size`.
   ///
   /// Cancellation: either it has been sent and the wait returns, or it has not.
-  detail::send_datagram_wait send_to(const_bytes bytes, const endpoint& receiver) noexcept {
-    return {shared_descriptor(), {bytes, receiver}};
+  detail::send_datagram_wait send_to(held<const_bytes> bytes, const endpoint& receiver) noexcept {
+    return {shared_descriptor(), std::move(bytes), receiver};
   }
-  detail::send_datagram_wait send(const_bytes bytes) noexcept { return {shared_descriptor(), {bytes}}; }
+  detail::send_datagram_wait send(held<const_bytes> bytes) noexcept {
+    return {shared_descriptor(), std::move(bytes), std::nullopt};
+  }
 
   /// Sends from the front of the batch, at least one and up to 64, and gives the count. Neighbours of one size and
   /// receiver cross the network stack together, and still arrive apart.
   ///
   /// Cancellation: safe. Those that were sent are counted.
-  detail::send_many_wait send_many(std::span<const outgoing_datagram> batch) noexcept {
-    return {shared_descriptor(), batch};
+  detail::send_many_wait send_many(held<std::span<const outgoing_datagram>> batch) noexcept {
+    return {shared_descriptor(), std::move(batch)};
   }
 
   /// Waits until a datagram has arrived. It counts as a receive.

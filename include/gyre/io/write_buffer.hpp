@@ -6,6 +6,7 @@
 
 #include <gyre/io/byte_queue.hpp>
 #include <gyre/io/frame_format.hpp>
+#include <gyre/io/held.hpp>
 #include <gyre/io/stream.hpp>
 
 #include <fmt/core.h>
@@ -13,6 +14,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <source_location>
 #include <string>
 #include <system_error>
 
@@ -54,9 +56,13 @@ class write_buffer {
   /// Frees the buffer if it is empty, and says whether it was.
   bool release() noexcept;
 
-  // Gyre's own.
+  /// Drops the bytes that have not been written. Throws: `std::logic_error` while a write is in flight.
+  void discard();
 
-  explicit write_buffer(const writer_options& options);
+  // Gyre's own.
+  write_buffer(const writer_options& options, std::source_location site);
+  write_buffer(write_buffer&&) = default;
+  ~write_buffer();
 
   void check_idle() const {
     if (writing_) throw_misuse("two writes at once on a buffered_writer; await one before the other, or use append");
@@ -71,7 +77,9 @@ class write_buffer {
   byte_queue bytes_;
   byte_queue::storage being_written_;
   std::size_t limit_;
+  std::source_location site_;
   bool writing_ = false;
+  bool last_write_stopped_ = false;  ///< It failed or was cancelled, which its caller knows.
   bool torn_ = false;
 };
 
@@ -80,11 +88,17 @@ class basic_write_plan {
  public:
   enum class goal : std::uint8_t { accept, flush, not_full };
 
-  basic_write_plan(write_buffer& buffer, goal wanted, const_bytes payload, std::array<char, 8> prefix,
+  basic_write_plan(write_buffer& buffer, goal wanted, held<const_bytes>&& payload, std::array<char, 8> prefix,
                    std::uint8_t prefix_size) noexcept
-      : buffer_(&buffer), payload_(payload), prefix_(prefix), prefix_size_(prefix_size), goal_(wanted) {}
+      : buffer_(&buffer),
+        payload_(payload.view()),
+        keeper_(payload.take_keeper()),
+        prefix_(prefix),
+        prefix_size_(prefix_size),
+        goal_(wanted) {}
 
   void check() const { buffer_->check_idle(); }
+  void skip() noexcept { buffer_->last_write_stopped_ = true; }
 
   bool done() {
     write_buffer& to = *buffer_;
@@ -105,13 +119,14 @@ class basic_write_plan {
  protected:
   const_bytes next_bytes() noexcept;
   [[nodiscard]] bool torn() const noexcept { return buffer_->torn_; }
-  [[noreturn]] static void throw_torn(const std::string& sink);
+  [[noreturn]] static void throw_torn(const std::string& sink, connection_id on);
 
  private:
   bool accept_slowly();
 
   write_buffer* buffer_;
   const_bytes payload_;
+  keeper keeper_;
   std::array<char, 8> prefix_;
   std::uint8_t prefix_size_;
   std::uint8_t prefix_sent_ = 0;
@@ -123,15 +138,15 @@ class basic_write_plan {
 template <class Stream>
 class write_plan : public basic_write_plan {
  public:
-  write_plan(Stream& sink, write_buffer& buffer, goal wanted, const_bytes payload = {}, std::array<char, 8> prefix = {},
-             std::uint8_t prefix_size = 0) noexcept
-      : basic_write_plan(buffer, wanted, payload, prefix, prefix_size), sink_(&sink) {}
+  write_plan(Stream& sink, write_buffer& buffer, goal wanted, held<const_bytes>&& payload = {},
+             std::array<char, 8> prefix = {}, std::uint8_t prefix_size = 0) noexcept
+      : basic_write_plan(buffer, wanted, std::move(payload), prefix, prefix_size), sink_(&sink) {}
 
   auto next() { return sink_->write_some(next_bytes()); }
 
   void take() const {
     if (torn()) [[unlikely]] {
-      throw_torn(name_of_stream(*sink_));
+      throw_torn(name_of_stream(*sink_), connection_of(*sink_));
     }
   }
 

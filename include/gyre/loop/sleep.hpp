@@ -15,9 +15,10 @@ class time_limit {
   explicit time_limit(any_duration delay) noexcept : amount_(delay.value()), relative_(true) {}
   explicit time_limit(any_deadline when) noexcept : amount_(when.value().time_since_epoch()), relative_(false) {}
 
-  [[nodiscard]] instant deadline() const noexcept {
-    return relative_ ? after(loop_clock::now(), amount_) : instant(amount_);
+  [[nodiscard]] instant deadline_from(instant now) const noexcept {
+    return relative_ ? after(now, amount_) : instant(amount_);
   }
+  [[nodiscard]] instant deadline() const noexcept { return deadline_from(relative_ ? loop_clock::now() : instant()); }
 
  private:
   nanoseconds amount_;
@@ -48,7 +49,8 @@ inline detail::sleep_wait sleep_for(any_duration delay) noexcept {
   return detail::sleep_wait(detail::time_limit(delay));
 }
 
-/// Waits until `deadline`. Timers fire in the order of their deadlines, and ties in the order they were armed.
+/// Waits until `deadline`, and is ready at once if that has passed. Timers fire in the order of their deadlines, and
+/// ties in the order they were armed.
 ///
 /// Cancellation: ends the wait at once.
 inline detail::sleep_wait sleep_until(any_deadline deadline) noexcept {

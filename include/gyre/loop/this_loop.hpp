@@ -36,7 +36,7 @@ class [[nodiscard]] shutdown_wait final : public gate_wait {
 /// Returns: `future<R>`.
 template <class F, class A = detail::none, class B = detail::none, class C = detail::none, class D = detail::none>
 decltype(auto) spawn(F&& function, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {}, detail::call_site site = {}) {
-  return detail::guard_if_fragile<F>(
+  return detail::guard_if_fragile<F, A, B, C, D>(
       detail::launch(detail::this_executor(), site.value,
                      detail::bind_given(std::forward<F>(function), std::forward<A>(a), std::forward<B>(b),
                                         std::forward<C>(c), std::forward<D>(d))));
@@ -44,7 +44,7 @@ decltype(auto) spawn(F&& function, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {
 template <class F, class... Args>
   requires detail::long_argument_list<Args...>
 decltype(auto) spawn(F&& function, Args&&... args) {
-  return detail::guard_if_fragile<F>(detail::launch(
+  return detail::guard_if_fragile<F, Args...>(detail::launch(
       detail::this_executor(), {}, detail::bind_all(std::forward<F>(function), std::forward<Args>(args)...)));
 }
 

@@ -43,7 +43,7 @@ class work_target {
   /// Returns: `future<R>`.
   template <class F, class A = none, class B = none, class C = none, class D = none>
   decltype(auto) spawn(F&& function, A&& a = {}, B&& b = {}, C&& c = {}, D&& d = {}, call_site site = {}) {
-    return detail::guard_if_fragile<F>(
+    return detail::guard_if_fragile<F, A, B, C, D>(
         detail::launch(next_executor(), site.value,
                        detail::bind_given(std::forward<F>(function), std::forward<A>(a), std::forward<B>(b),
                                           std::forward<C>(c), std::forward<D>(d))));
@@ -51,7 +51,7 @@ class work_target {
   template <class F, class... Args>
     requires detail::long_argument_list<Args...>
   decltype(auto) spawn(F&& function, Args&&... args) {
-    return detail::guard_if_fragile<F>(
+    return detail::guard_if_fragile<F, Args...>(
         detail::launch(next_executor(), {}, detail::bind_all(std::forward<F>(function), std::forward<Args>(args)...)));
   }
 

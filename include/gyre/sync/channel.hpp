@@ -1,8 +1,10 @@
 #pragma once
 
 #include <gyre/core/block_on.hpp>
+#include <gyre/core/fragile_argument.hpp>
 #include <gyre/core/result.hpp>
 #include <gyre/sync/channel_state.hpp>
+#include <gyre/sync/channel_waits.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -14,7 +16,8 @@ namespace gyre {
 /// A bounded queue between tasks on any loops, and plain threads. Senders and receivers are each served in the order
 /// they came, and a waiter resumes on its own loop.
 ///
-/// Copies are handles to the same channel. Only `close` closes it.
+/// Copies are handles to the same channel. Only `close` closes it. If moving a value in throws, the send fails with
+/// that exception; if moving it out does, the receive fails, and the value stays first in the channel.
 template <class T>
 class channel {
   using state = detail::channel_state<T>;
@@ -27,20 +30,32 @@ class channel {
   channel& operator=(const channel&) = default;
   ~channel() = default;
 
-  /// Waits for room, and moves `value` in. It is moved from only on success, so it must last until the wait ends:
-  /// for a send that is stored or returned, use `emplace`. On g++ 12, also use it to send an aggregate that would be
-  /// made inside the `co_await`, which that compiler destroys twice.
+  /// Waits for room, and moves `value`, an rvalue `T`, in. It is moved from only on success, unless the wait outlives
+  /// the expression that made it: one that is stored, returned or spawned takes the value over.
   ///
-  /// Cancellation: safe. Either the value was sent and the wait returns, or the caller still has it.
+  /// Cancellation: safe. Either the value was sent and the wait returns, or it is where it was.
   /// Throws: `channel_closed`, which `as_result` turns into `channel_errc::closed`.
-  detail::send_wait<T> send(T&& value) const noexcept { return {*state_, value}; }
+  detail::guarded_wait<detail::send_wait<T>, T> send(detail::loan<T>&& value) const noexcept
+    requires(!std::is_trivially_copyable_v<T>)
+  {
+    return {*state_, value};
+  }
 
-  /// The same with a copy.
-  [[nodiscard]] detail::send_wait<T> send(const T& value) const { return emplace(value); }
+  /// The same with a copy, or with what converts to a `T`.
+  template <std::convertible_to<T> Value = T &&>
+    requires(!std::is_trivially_copyable_v<T> && !std::is_same_v<Value, T>)
+  detail::guarded_wait<detail::send_wait<T>, Value> send(Value&& value) const {
+    return emplace(std::forward<Value>(value));
+  }
+  detail::send_wait<T> send(T value) const noexcept
+    requires std::is_trivially_copyable_v<T>
+  {
+    return emplace(std::move(value));
+  }
 
   /// The same with a value made from `args`, which the wait owns.
   template <class... Args>
-  detail::send_wait<T> emplace(Args&&... args) const {
+  detail::guarded_wait<detail::send_wait<T>, Args...> emplace(Args&&... args) const {
     return {*state_, std::in_place, std::forward<Args>(args)...};
   }
 
@@ -52,7 +67,7 @@ class channel {
   /// Sends without waiting, from any thread. Fails with `channel_errc::full` or `closed`, and then leaves `value`
   /// alone.
   [[gnu::always_inline]] result<> try_send(T&& value) const {
-    if (state_->put_plainly(value, detail::executor::current())) [[likely]] {
+    if (state_->put_plainly(detail::offer<T>{value}, detail::executor::current())) [[likely]] {
       return {};
     }
     return try_send_slowly(value);
@@ -61,10 +76,9 @@ class channel {
 
   /// Receives without waiting. Fails with `channel_errc::empty`, or with `closed` once the channel is also drained.
   [[nodiscard]] result<T> try_receive() const {
-    std::optional<T> taken;
-    const auto keep = [&](T&& value) { taken.emplace(std::move(value)); };
-    if (state_->get_plainly(detail::executor::current(), keep)) [[likely]] {
-      return std::move(*taken);  // NOLINT(bugprone-unchecked-optional-access): `keep` has run
+    std::optional<detail::carried<T>> taken;
+    if (state_->get_plainly(taken, detail::executor::current())) [[likely]] {
+      return state_->template hand_out<result<T>>(*taken);  // NOLINT(bugprone-unchecked-optional-access)
     }
     return try_receive_slowly();
   }
@@ -100,16 +114,18 @@ class channel {
   [[gnu::noinline]] result<> try_send_slowly(T& value) const {
     detail::wake_list woken;
     const guard locked(state_->lock);
-    const channel_errc outcome = state_->put(value, woken);
+    const channel_errc outcome = state_->put(detail::offer<T>{value}, woken);
     return outcome == detail::succeeded ? result<>() : result<>::failure(outcome);
   }
 
   [[nodiscard, gnu::noinline]] result<T> try_receive_slowly() const {
-    std::optional<T> value;
-    detail::wake_list woken;
-    const guard locked(state_->lock);
-    const channel_errc outcome = state_->get(value, woken);
-    return value ? result<T>(std::move(*value)) : result<T>::failure(outcome);
+    std::optional<detail::carried<T>> value;
+    const channel_errc outcome = [&] {
+      detail::wake_list woken;
+      const guard locked(state_->lock);
+      return state_->get(value, woken);
+    }();
+    return value ? state_->template hand_out<result<T>>(*value) : result<T>::failure(outcome);
   }
 
   std::shared_ptr<state> state_;

@@ -2,17 +2,22 @@
 //
 // Receivers wait only while there is no value, and senders only while there is no room. A value moves under the lock,
 // in the same step that unlinks the waiter that it belongs to, so a cancelled wait has neither given nor taken one.
+//
+// A value whose move may throw is moved only twice: into a box, where a throw fails the send, and out to its receiver,
+// where a throw puts the box back at the front.
 #pragma once
 
 #include <gyre/core/errors.hpp>
 #include <gyre/core/list.hpp>
+#include <gyre/core/pool.hpp>
 #include <gyre/core/wait_queue.hpp>
 #include <gyre/sync/ring_buffer.hpp>
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <memory>
 #include <optional>
-#include <string>
 #include <system_error>
 #include <type_traits>
 #include <utility>
@@ -40,6 +45,29 @@ template <class T>
 class receive_wait;
 
 template <class T>
+struct box final : pooled_object {
+  explicit box(T&& given) : value(std::move(given)) {}
+  T value;
+};
+
+template <class T>
+struct boxed : std::unique_ptr<box<T>> {
+  explicit boxed(T&& value) : std::unique_ptr<box<T>>(new box<T>(std::move(value))) {}
+};
+
+/// How a channel holds a `T`.
+template <class T>
+using carried = std::conditional_t<std::is_nothrow_move_constructible_v<T>, T, boxed<T>>;
+
+/// What `try_send` offers. Like a `send_wait`, it is asked for its value under the lock, and told when that has gone.
+template <class T>
+struct offer {
+  [[nodiscard]] T& value() const noexcept { return offered; }
+  void note_sent() const noexcept {}
+  T& offered;
+};
+
+template <class T>
 class channel_state : public guarded_state {
  public:
   explicit channel_state(std::size_t limit) noexcept : capacity(limit) {}
@@ -47,53 +75,71 @@ class channel_state : public guarded_state {
   // The short way, for a loop that has the channel to itself, when nobody has to be woken or to wait. These take the
   // lock, and make no call. False says only that the long way has to be tried.
 
-  [[gnu::always_inline]] bool put_plainly(T& value, const executor* here) {
+  template <class Sender>
+  [[gnu::always_inline]] bool put_plainly(Sender&& sender, const executor* here) {
     const biased_lock::favour held(lock, here);
     if (!held || values.size() >= capacity || values.full() || closed || !receivers.empty() || !senders.empty())
         [[unlikely]] {
       return false;
     }
-    values.push_within_room(std::move(value));
+    values.push_within_room(std::move(sender.value()));
+    sender.note_sent();
     return true;
   }
 
-  /// Passes the value to `keep`.
-  template <class Keep>
-  [[gnu::always_inline]] bool get_plainly(const executor* here, Keep keep) {
+  [[gnu::always_inline]] bool get_plainly(std::optional<carried<T>>& value, const executor* here) noexcept {
     const biased_lock::favour held(lock, here);
     if (!held || values.empty() || !senders.empty()) [[unlikely]] {
       return false;
     }
-    keep(std::move(values.front()));
+    value.emplace(std::move(values.front()));
     values.pop();
     return true;
   }
 
+  /// Moves a value that has been taken into the `Wrapper` that its receiver gets. Called without the lock.
+  template <class Wrapper>
+  [[gnu::always_inline]] Wrapper hand_out(carried<T>& taken) {
+    if constexpr (std::is_same_v<carried<T>, T>) {
+      return Wrapper(std::in_place, std::move(taken));
+    } else {
+      try {
+        return Wrapper(std::in_place, std::move(taken->value));
+      } catch (...) {
+        put_back(taken);
+        throw;
+      }
+    }
+  }
+
   // The rest are called with the lock held.
 
-  channel_errc put(T& value, wake_list& woken) {
+  template <class Sender>
+  channel_errc put(Sender&& sender, wake_list& woken) {
     if (closed) return channel_errc::closed;
     if (!receivers.empty()) {
-      receivers.front().value_.emplace(std::move(value));
+      receivers.front().value_.emplace(std::move(sender.value()));
       woken.add(receivers.pop_front());
-      return succeeded;
+    } else if (values.size() < capacity && senders.empty()) {
+      values.push(std::move(sender.value()));
+    } else {
+      return channel_errc::full;
     }
-    if (values.size() >= capacity || !senders.empty()) return channel_errc::full;
-    values.push(std::move(value));
+    sender.note_sent();
     return succeeded;
   }
 
-  channel_errc get(std::optional<T>& value, wake_list& woken) {
+  channel_errc get(std::optional<carried<T>>& value, wake_list& woken) noexcept {
     if (!values.empty()) {
       value.emplace(std::move(values.front()));
       values.pop();
-      if (!senders.empty()) admit_sender(woken);
-      return succeeded;
+      while (!senders.empty() && values.size() < capacity) {
+        admit_sender([this](T&& sent) { values.push(std::move(sent)); }, woken);
+      }
     }
-    if (senders.empty()) return closed ? channel_errc::closed : channel_errc::empty;
-    value.emplace(std::move(senders.front().value()));
-    woken.add(senders.pop_front());
-    return succeeded;
+    while (!value && !senders.empty()) admit_sender([&](T&& sent) { value.emplace(std::move(sent)); }, woken);
+    if (value) return succeeded;
+    return closed ? channel_errc::closed : channel_errc::empty;
   }
 
   void close(wake_list& woken) noexcept {
@@ -107,111 +153,28 @@ class channel_state : public guarded_state {
 
   const std::size_t capacity;
   bool closed = false;
-  ring_buffer<T> values;
+  ring_buffer<carried<T>> values;
   list<send_wait<T>> senders;
   list<receive_wait<T>> receivers;
 
  private:
-  void admit_sender(wake_list& woken) noexcept {
-    try {
-      values.push(std::move(senders.front().value()));
-      woken.add(senders.pop_front());
-    } catch (...) {  // NOLINT(bugprone-empty-catch): the sender stays first in line, for a later receiver to try again
-    }
-  }
-};
-
-template <class T>
-class [[nodiscard]] send_wait final : public queued_wait {
- public:
-  /// Borrows the value. One that a move would leave unchanged is copied instead, so it may be a temporary.
-  send_wait(channel_state<T>& state, T& borrowed) noexcept : state_(&state) {
-    if constexpr (std::is_trivially_copyable_v<T>) {
-      owned_.emplace(std::move(borrowed));
-    } else {
-      borrowed_ = std::addressof(borrowed);
-    }
+  template <class Keep>
+  void admit_sender(Keep keep, wake_list& woken) noexcept {
+    send_wait<T>& sender = senders.pop_front();
+    sender.unless_it_throws([&] {
+      keep(std::move(sender.value()));
+      sender.note_sent();
+    });
+    woken.add(sender);
   }
 
-  template <class... Args>
-  send_wait(channel_state<T>& state, std::in_place_t /*tag*/, Args&&... args) : state_(&state) {
-    if constexpr (std::is_constructible_v<T, Args...>) {
-      owned_.emplace(std::forward<Args>(args)...);
-    } else {
-      owned_.emplace(T{std::forward<Args>(args)...});
-    }
-  }
-
-  [[gnu::always_inline]] bool start(waiter who) {
-    return state_->put_plainly(value(), who.loop_if_any()) || start_slowly(who);
-  }
-
-  [[nodiscard]] std::error_code error() const noexcept { return refused_ ? channel_errc::closed : std::error_code(); }
-
-  /// For a send that is spawned, and so outlives its argument.
-  void own_value() {
-    if (!owned_) owned_.emplace(std::move(*borrowed_));
-  }
-
-  void take() const {
-    if (refused_) throw channel_closed();
-  }
-
-  [[nodiscard]] std::string describe() const override { return "room in a channel"; }
-
- private:
-  friend class channel_state<T>;
-
-  [[gnu::noinline]] bool start_slowly(waiter who) {
+  void put_back(carried<T>& taken) {
     wake_list woken;
-    const biased_lock::guard guard(state_->lock, who.loop_if_any());
-    const channel_errc outcome = state_->put(value(), woken);
-    refused_ = outcome == channel_errc::closed;
-    if (outcome != channel_errc::full) return true;
-    join(state_->senders, *state_, who);
-    return false;
+    const biased_lock::guard guard(lock);
+    if (receivers.empty()) return values.push_front(std::move(taken));
+    receivers.front().value_.emplace(std::move(taken));
+    woken.add(receivers.pop_front());
   }
-
-  T& value() noexcept { return owned_ ? *owned_ : *borrowed_; }
-
-  channel_state<T>* state_;
-  T* borrowed_ = nullptr;
-  std::optional<T> owned_;
-  bool refused_ = false;
-};
-
-template <class T>
-class [[nodiscard]] receive_wait final : public queued_wait {
- public:
-  explicit receive_wait(channel_state<T>& state) noexcept : state_(&state) {}
-
-  [[gnu::always_inline]] bool start(waiter who) {
-    const auto keep = [this](T&& value) { value_.emplace(std::move(value)); };
-    return state_->get_plainly(who.loop_if_any(), keep) || start_slowly(who);
-  }
-
-  std::optional<T> take() {
-    // Moving the optional as a whole would read back narrow stores with a wide load, which stalls.
-    if (!value_) return std::nullopt;
-    return std::optional<T>(std::in_place, std::move(*value_));
-  }
-
-  [[nodiscard]] std::string describe() const override { return "a value from a channel"; }
-
- private:
-  friend class channel_state<T>;
-
-  [[gnu::noinline]] bool start_slowly(waiter who) {
-    value_.reset();
-    wake_list woken;
-    const biased_lock::guard guard(state_->lock, who.loop_if_any());
-    if (state_->get(value_, woken) != channel_errc::empty) return true;
-    join(state_->receivers, *state_, who);
-    return false;
-  }
-
-  channel_state<T>* state_;
-  std::optional<T> value_;
 };
 
 }  // namespace gyre::detail

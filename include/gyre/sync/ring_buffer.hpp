@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <memory>
+#include <type_traits>
 #include <utility>
 
 namespace gyre::detail {
@@ -10,6 +11,8 @@ namespace gyre::detail {
 /// A queue whose storage grows with its contents, and is reused.
 template <class T>
 class ring_buffer {
+  static_assert(std::is_nothrow_move_constructible_v<T>);
+
  public:
   ring_buffer() = default;
   ring_buffer(ring_buffer&&) = delete;
@@ -24,17 +27,24 @@ class ring_buffer {
   [[nodiscard]] T& front() const noexcept { return *slot(popped_); }
 
   /// If this throws, the queue is unchanged.
-  void push(T&& value) {
+  template <class Source>
+  void push(Source&& value) {
     if (full()) [[unlikely]] {
       grow();
     }
-    push_within_room(std::move(value));
+    push_within_room(std::forward<Source>(value));
   }
 
-  void push_within_room(T&& value) {
+  template <class Source>
+  void push_within_room(Source&& value) {
     const std::size_t number = pushed_;
-    std::construct_at(slot(number), std::move(value));
+    std::construct_at(slot(number), std::forward<Source>(value));
     pushed_ = number + 1;
+  }
+
+  void push_front(T&& value) {
+    if (full()) grow();
+    std::construct_at(slot(--popped_), std::move(value));
   }
 
   void pop() noexcept { std::destroy_at(slot(popped_++)); }
@@ -48,7 +58,7 @@ class ring_buffer {
     larger.slots_ = std::allocator<T>().allocate(room);
     larger.room_ = room;
     for (; larger.pushed_ < size(); ++larger.pushed_) {
-      std::construct_at(larger.slot(larger.pushed_), std::move_if_noexcept(*slot(popped_ + larger.pushed_)));
+      std::construct_at(larger.slot(larger.pushed_), std::move(*slot(popped_ + larger.pushed_)));
     }
     std::swap(slots_, larger.slots_);
     std::swap(room_, larger.room_);

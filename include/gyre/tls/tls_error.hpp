@@ -9,7 +9,7 @@ namespace gyre {
 /// The codes of the `std::system_error`s that TLS adds to those of the stream beneath it.
 ///
 /// `truncated` also equals `std::errc::connection_reset`, and the three before it `std::errc::connection_aborted`, so
-/// `serve` counts them as the peer's doing and does not log them.
+/// on a handler's own connection `serve` counts them as the peer's doing and does not log them.
 enum class tls_errc : std::uint8_t {
   certificate_expired = 1,    ///< The peer's certificate, or one of its chain, is past its dates.
   certificate_not_yet_valid,  ///< The same, before its dates.

@@ -2,6 +2,7 @@
 
 #include <gyre/core/task.hpp>
 #include <gyre/io/bytes.hpp>
+#include <gyre/io/held.hpp>
 #include <gyre/io/stream.hpp>
 #include <gyre/tls/tls_context.hpp>
 #include <gyre/tls/tls_transport.hpp>
@@ -74,18 +75,18 @@ class tls_stream {
   /// Encrypts and sends the front of `bytes`, and gives the count.
   ///
   /// Cancellation: safe. Bytes already encrypted are counted; otherwise none are written. Those that are counted but
-  /// not yet sent leave with the next write, `flush`, `shutdown_write`, or while a read waits.
-  task<std::size_t> write_some(const_bytes bytes);
+  /// not yet sent leave with the next write, `flush`, `shutdown_write`, while a read waits, or after `close`.
+  task<std::size_t> write_some(held<const_bytes> bytes);
 
   /// Writes all the bytes.
   ///
   /// Cancellation: an unknown part may have been sent, so every later write fails with `broken_pipe`.
-  task<> write_all(const_bytes bytes);
+  task<> write_all(held<const_bytes> bytes);
 
   /// Sends what a cancelled `write_some` has left. No other write leaves anything. It counts as a write.
   ///
   /// Cancellation: safe; it can be resumed.
-  task<> flush() { return write_all({}); }
+  task<> flush() { return write_all(const_bytes()); }
 
   /// Sends close_notify, and ends the writing side of the stream beneath. Reading goes on. It counts as a write.
   ///
@@ -93,6 +94,8 @@ class tls_stream {
   task<> shutdown_write();
 
   /// Closes the stream beneath, and never blocks. Unless `shutdown_write` came first, the peer sees a truncation.
+  /// What a cancelled `write_some` has left is still sent, in the background and for up to 30 s, as a socket's last
+  /// bytes are.
   void close() noexcept;
   /// False once it is closed or moved from, and if it was never opened.
   [[nodiscard]] bool is_open() const noexcept;
@@ -119,6 +122,9 @@ class tls_stream {
   [[nodiscard]] Stream& transport() const {
     return dynamic_cast<detail::tls_transport_of<Stream>&>(erased_transport()).get();
   }
+
+  // Gyre's own.
+  [[nodiscard]] detail::connection_id connection() const noexcept;
 
  private:
   template <class Stream>

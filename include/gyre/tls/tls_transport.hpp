@@ -2,6 +2,8 @@
 
 #include <gyre/core/task.hpp>
 #include <gyre/io/bytes.hpp>
+#include <gyre/io/handle.hpp>
+#include <gyre/io/memory_stream.hpp>
 #include <gyre/io/stream.hpp>
 
 #include <cstddef>
@@ -26,6 +28,10 @@ class tls_transport {
   virtual task<> readable() = 0;
 
   [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual connection_id connection() const noexcept = 0;
+
+  /// Whether it is one of Gyre's streams, which any loop can use and which refer to nothing of their owner's.
+  [[nodiscard]] virtual bool stands_alone() const noexcept = 0;
 };
 
 template <class Stream>
@@ -47,6 +53,10 @@ class tls_transport_of final : public tls_transport {
   }
 
   [[nodiscard]] std::string name() const override { return name_of_stream(stream_); }
+  [[nodiscard]] connection_id connection() const noexcept override { return connection_of(stream_); }
+  [[nodiscard]] bool stands_alone() const noexcept override {
+    return std::is_base_of_v<handle, Stream> || std::is_same_v<Stream, memory_stream>;
+  }
 
   Stream stream_;
 };

@@ -1,0 +1,47 @@
+// Which connection a failure came from. `serve` keeps quiet about what a handler's own client does, and only that.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <exception>
+
+namespace gyre::detail {
+
+class strand;
+
+enum class connection_id : std::uint32_t { none };
+
+template <class Stream>
+connection_id connection_of(const Stream& stream) noexcept {
+  if constexpr (requires {
+                  { stream.connection() } -> std::same_as<connection_id>;
+                }) {
+    return stream.connection();
+  } else {
+    return connection_id::none;
+  }
+}
+
+/// Whether `failure` is the reset, end or silence of the client that `line`, or one of its ancestors, is serving.
+[[nodiscard]] bool is_clients_doing(const std::exception_ptr& failure, const strand* line) noexcept;
+
+/// Finds out whether a timeout cuts short a wait for that client. It lives while the timeout cancels its child.
+class silence_probe {
+ public:
+  explicit silence_probe(const strand& timing_out) noexcept;
+  silence_probe(silence_probe&&) = delete;
+  ~silence_probe();
+
+  /// For a wait on `connection` that is being cancelled.
+  static void note_cancelled_wait(connection_id connection) noexcept;
+
+  /// The client, if it was being waited for.
+  [[nodiscard]] connection_id silent_client() const noexcept { return found_; }
+
+ private:
+  const strand& line_;
+  silence_probe* outer_;
+  connection_id found_ = connection_id::none;
+};
+
+}  // namespace gyre::detail
