@@ -3,7 +3,6 @@
 // The tasks of one client form a tree, and a parent ends only after its children. So they all borrow the two sockets
 // from its frame, and a failure, the deadline or a shutdown stops every one of them before the sockets close.
 
-#include "lull.hpp"
 #include "server_main.hpp"
 
 #include <gyre/gyre.hpp>
@@ -35,24 +34,25 @@ struct tunnel {
   [[nodiscard]] bool holds_bytes() const { return client.unsent_size() + server.unsent_size() != 0; }
 };
 
-// Both directions push back the one deadline, so a long download does not trip it. Each reads again only when it has
-// written, which passes backpressure on, and passes its end on as a half-close.
-gyre::task<> copy_until_idle(tunnel& ends, std::error_code& failure) {
-  auto both_ways = gyre::copy_both_ways(ends.client, ends.server, {.activity = &ends.idle});
-  const auto ended = co_await gyre::as_result(gyre::with_deadline(ends.idle, std::move(both_ways)));
-  failure = ended.error();
+gyre::task<> wait_a_second_into_shutdown() {
+  co_await gyre::wait_for_shutdown();
+  co_await gyre::sleep_for(1s);
+}
+
+// A shutdown closes only a connection that was never used. On any other, a silence may be a reply that takes its time.
+gyre::task<> copy_once_used(tunnel& ends) {
+  const auto first =
+      co_await gyre::when_any(ends.client.readable(), ends.server.readable(), wait_a_second_into_shutdown());
+  if (!std::get<0>(first) && !std::get<1>(first)) co_return;
+  // Both directions push back the one deadline, so a long download does not trip it. Each reads again only when it has
+  // written, which passes backpressure on, and passes its end on as a half-close.
+  co_await gyre::copy_both_ways(ends.client, ends.server, {.activity = &ends.idle});
 }
 
 /// False if a transfer was broken off.
 gyre::task<bool> pump(tunnel& ends) {
-  std::error_code failure;  // Thrown, it would be logged if it came together with the lull.
-  gyre::loop_clock::time_point seen;
-  gyre::task<> copying = samples::until_lull_in_shutdown(copy_until_idle(ends, failure), [&] {
-    const auto deadline = ends.idle.deadline();
-    return std::exchange(seen, deadline) != deadline || ends.holds_bytes();
-  });
-  co_await std::move(copying);
-  co_return !failure || (failure == std::errc::timed_out && !ends.holds_bytes());
+  const auto ended = co_await gyre::as_result(gyre::with_deadline(ends.idle, copy_once_used(ends)));
+  co_return ended || (ended.error() == std::errc::timed_out && !ends.holds_bytes());
 }
 
 gyre::task<> relay(gyre::tcp_stream client, const settings& given) {

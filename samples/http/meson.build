@@ -17,4 +17,4 @@ endif
 
 get_option('http').require(llhttp_dep.found(), error_message: 'gyre-http needs llhttp; install node-llhttp')
 
-http_sources = files('main.cpp', 'request_parser.cpp', 'response.cpp', 'routes.cpp')
+http_sources = files('main.cpp', 'request_parser.cpp', 'response.cpp', 'routes.cpp', 'syntax.cpp')

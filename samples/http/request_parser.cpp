@@ -1,9 +1,8 @@
 #include "request_parser.hpp"
 
-#include <strings.h>
+#include "syntax.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 namespace http {
@@ -12,11 +11,6 @@ namespace {
 constexpr std::string_view protocol = "HTTP/";
 
 request_parser& owner(llhttp_t* parser) { return *static_cast<request_parser*>(parser->data); }
-
-bool same_word(std::string_view given, const char* word) {
-  given = given.substr(0, given.find_last_not_of(" \t") + 1);
-  return given.size() == std::strlen(word) && strncasecmp(given.data(), word, given.size()) == 0;
-}
 
 int append(std::string& text, const char* piece, std::size_t size) {
   text.append(piece, size);
@@ -57,15 +51,30 @@ std::size_t request_parser::feed(std::string_view bytes) noexcept {
   fed_ = bytes.data();
   const llhttp_errno_t outcome = llhttp_execute(&parser_, bytes.data(), bytes.size());
   if (outcome == HPE_PAUSED) return static_cast<std::size_t>(llhttp_get_error_pos(&parser_) - bytes.data());
-  if (outcome != HPE_OK) refuse(400);
-  if (!progress_.in_version) note_before_version(bytes.data() + bytes.size());
+  if (!progress_.in_version) {
+    note_before_version(bytes.data() + bytes.size());
+    progress_.first_line.append(bytes);
+  }
+  if (outcome != HPE_OK) judge_failure(outcome, bytes);
   if (!progress_.in_body) progress_.head_size += bytes.size();
+  if (progress_.head_size == max_head && !progress_.in_version && !request_.target.empty()) refuse(414);
   if (progress_.head_size == max_head || name_.size() + value_.size() > max_head) refuse(431);
   // The framing of a chunked body may be eight times the body, as it is for chunks of one byte, and a head's worth
   // more.
   progress_.size += bytes.size();
   if (progress_.size > 2 * max_head + 8 * request_.body.size()) refuse(413);
   return bytes.size();
+}
+
+// llhttp stops at the first byte that no method of its own has, or at the version if the method is one of RTSP's.
+// It then repeats that answer, while the rest of the line comes.
+void request_parser::judge_failure(llhttp_errno_t outcome, std::string_view bytes) {
+  const bool may_be_method = outcome == HPE_INVALID_METHOD || outcome == HPE_INVALID_CONSTANT;
+  if (progress_.in_version || !may_be_method) {
+    refuse(400);
+  } else if (progress_.first_line.size() == bytes.size() || bytes.find('\n') != std::string_view::npos) {
+    refuse(judge_request_line(progress_.first_line));
+  }
 }
 
 void request_parser::next() noexcept {
@@ -93,16 +102,18 @@ int request_parser::check_protocol(const char* version) {
 }
 
 int request_parser::end_header() {
-  int outcome = HPE_OK;
+  int outcome = name_.empty() ? refuse(400) : HPE_OK;
   if (progress_.in_body) {
     progress_.head_size += name_.size() + value_.size();  // A trailer.
     if (progress_.head_size >= max_head) outcome = refuse(431);
     if (same_word(name_, "connection")) outcome = refuse(400);
   } else if (same_word(name_, "transfer-encoding")) {
-    if (parser_.http_minor == 0 || value_.empty()) outcome = refuse(400);
+    // Unless `chunked` comes last, nothing says where the body ends.
+    if (parser_.http_minor == 0 || !same_word(final_coding(value_), "chunked")) outcome = refuse(400);
     if (!same_word(value_, "chunked")) outcome = refuse(501);
   } else if (same_word(name_, "host")) {
     ++progress_.hosts;
+    if (!is_host(value_)) outcome = refuse(400);
   } else if (same_word(name_, "expect")) {
     progress_.expects_continue = same_word(value_, "100-continue");
     if (!progress_.expects_continue) outcome = refuse(417);

@@ -51,6 +51,7 @@ class request_parser {
 
   void note_before_version(const char* end);
   int check_protocol(const char* version);
+  void judge_failure(llhttp_errno_t outcome, std::string_view bytes);
   int end_header();
   int end_head();
   int add_body(std::string_view piece);
@@ -60,6 +61,7 @@ class request_parser {
     std::size_t head_size = 0;
     std::size_t size = 0;
     std::string before_version;  // Only the last few bytes.
+    std::string first_line;      // What has come of it in earlier pieces, or since llhttp refused it.
     int hosts = 0;
     bool in_version = false;
     bool started = false;

@@ -1,0 +1,62 @@
+#include "syntax.hpp"
+
+#include <strings.h>
+
+#include <algorithm>
+#include <cctype>
+
+namespace http {
+namespace {
+
+std::string_view trimmed(std::string_view text, std::string_view space = " \t") noexcept {
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+bool has_only_letters_digits_and(std::string_view others, std::string_view text) noexcept {
+  return std::ranges::all_of(text, [others](char each) {
+    return std::isalnum(static_cast<unsigned char>(each)) != 0 || others.find(each) != std::string_view::npos;
+  });
+}
+
+/// Removes what comes before `separator`, and that too, from `text`.
+std::string_view take_until(char separator, std::string_view& text) noexcept {
+  const std::string_view part = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(part.size() + 1, text.size()));
+  return part;
+}
+
+}  // namespace
+
+bool same_word(std::string_view given, std::string_view word) noexcept {
+  given = trimmed(given);
+  return given.size() == word.size() && strncasecmp(given.data(), word.data(), word.size()) == 0;
+}
+
+bool is_host(std::string_view value) noexcept {
+  value = trimmed(value);
+  const std::size_t colon = value.find_last_of(":]");
+  if (colon != std::string_view::npos && value[colon] == ':') {
+    if (value.find_first_not_of("0123456789", colon + 1) != std::string_view::npos) return false;
+    value = value.substr(0, colon);
+  }
+  if (value.size() > 2 && value.starts_with('[') && value.ends_with(']')) {
+    return has_only_letters_digits_and(":.%-_~", value.substr(1, value.size() - 2));
+  }
+  return has_only_letters_digits_and(".-_~%!$&'()*+,;=", value);
+}
+
+std::string_view final_coding(std::string_view value) noexcept { return value.substr(value.rfind(',') + 1); }
+
+int judge_request_line(std::string_view start) noexcept {
+  start.remove_prefix(std::min(start.find_first_not_of("\r\n"), start.size()));
+  const bool is_whole = start.find('\n') != std::string_view::npos;
+  std::string_view line = take_until('\n', start);
+  const std::string_view method = take_until(' ', line);
+  if (method.empty() || !has_only_letters_digits_and("!#$%&'*+-.^_`|~", method)) return 400;
+  if (!is_whole) return 0;
+  const std::string_view target = take_until(' ', line);
+  return !target.empty() && (line == "HTTP/1.1\r" || line == "HTTP/1.0\r") ? 501 : 400;
+}
+
+}  // namespace http
