@@ -10,7 +10,13 @@ endforeach
 test_support_dep = declare_dependency(
   link_whole: static_library(
     'test_support',
-    files('support/child_process.cpp', 'support/echo.cpp', 'support/main.cpp', 'support/support.cpp'),
+    files(
+      'support/child_process.cpp',
+      'support/echo.cpp',
+      'support/main.cpp',
+      'support/own_process.cpp',
+      'support/support.cpp',
+    ),
     cpp_args: '-DGYRE_SOURCE_ROOT="@0@"'.format(meson.project_source_root()),
     include_directories: '.',
     dependencies: [gyre_dep, doctest_dep],

@@ -24,8 +24,8 @@ class catch_up {
     return gap < least_pause && !is_under_way() ? now : judge_after_pause(loop, now, gap);
   }
 
-  /// The loop had no reason to take a turn before `time`.
-  void excuse_until(instant time) noexcept { last_turn_ = time; }
+  /// The loop has had no reason to take a turn for so long. Its first sleep began when the clock did.
+  void excuse(nanoseconds slept) noexcept { last_turn_ += slept; }
 
   [[nodiscard]] bool is_under_way() const noexcept { return rounds_left_ != 0; }
 
@@ -35,7 +35,7 @@ class catch_up {
 
   instant judge_after_pause(engine& loop, instant now, nanoseconds gap) noexcept;
 
-  instant last_turn_ = never;
+  instant last_turn_;
   instant began_;
   nanoseconds pause_{};
   nanoseconds later_pause_{};        ///< The longest pause since it began, which calls for catching up again.

@@ -82,8 +82,8 @@ instant engine::turn_for_host() noexcept {
       return never;
     }
   }
-  planned_wake_ = real_now();
-  activity_.enter(activity::idle, planned_wake_);
+  planned_wake_ = real_time_ = real_now();
+  activity_.enter(activity::idle, real_time_);
   driver_->ring();
   return never;
 }
@@ -182,8 +182,8 @@ std::optional<instant> engine::fall_asleep() noexcept {
 
 void engine::wake_up() noexcept {
   tasks_->mailbox().wake_up();
-  real_time_ = real_now();
-  catch_up_.excuse_until(std::min(real_time_, std::exchange(planned_wake_, never)));
+  const instant asleep_since = std::exchange(real_time_, real_now());
+  catch_up_.excuse(std::clamp(std::exchange(planned_wake_, never), asleep_since, real_time_) - asleep_since);
   activity_.enter(activity::busy, real_time_);
   if (watched_) loop_registry::instance().note_activity();
 }

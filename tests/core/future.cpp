@@ -280,6 +280,18 @@ TEST_CASE("on_cancel hears of a timeout, and a value that comes all the same is 
   });
 }
 
+TEST_CASE("a promise is broken when only its own on_cancel handler still holds it") {
+  std::atomic<int> live{0};
+  std::optional<gyre::promise<int>> last(std::in_place);
+  gyre::future<int> answer = last->get_future();
+  last->on_cancel([copy = *last, held = tracked(live)] { copy.set_value(0); });
+  CHECK_FALSE(answer.done());
+  last.reset();
+  REQUIRE(answer.done());
+  CHECK_THROWS_AS(answer.get(), gyre::broken_promise);
+  CHECK(live == 0);
+}
+
 TEST_CASE("a stop token cancels a future") {
   gyre::event_loop loop;
   std::stop_source source;  // NOLINT(misc-const-correctness): request_stop is const only in libstdc++ 12

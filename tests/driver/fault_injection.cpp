@@ -1,6 +1,5 @@
 #include "driver/fault_injection.hpp"
 
-#include "support/child_process.hpp"
 #include "support/support.hpp"
 
 #include <linux/filter.h>
@@ -12,7 +11,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <filesystem>
 #include <future>
 #include <new>
 
@@ -44,21 +42,6 @@ int install_filter(std::initializer_list<long> calls, std::uint32_t action, unsi
 }
 
 }  // namespace
-
-bool in_own_process() {
-  if (std::getenv("GYRE_TEST_IS_ALONE") != nullptr) return true;  // NOLINT(concurrency-mt-unsafe): none is set here
-  std::string name = doctest::getContextOptions()->currentTest->m_name;
-  std::ranges::replace(name, ',', '?');  // A comma would part two filters.
-  const auto [status, output] = child_process({"env", "-u", "GYRE_DRIVER", "GYRE_TEST_IS_ALONE=1",
-                                               std::filesystem::read_symlink("/proc/self/exe"), "--test-case=" + name})
-                                    .finish();
-  if (status == 77) {
-    skip(output);
-  } else {
-    CHECK_MESSAGE(status == 0, output);
-  }
-  return false;
-}
 
 void forbid(std::initializer_list<long> calls, int error) {
   REQUIRE(install_filter(calls, SECCOMP_RET_ERRNO | static_cast<std::uint32_t>(error), 0) == 0);

@@ -9,10 +9,6 @@
 
 namespace testing {
 
-/// Runs the current test again in a process of its own, and checks that it passes. True only in that process, where
-/// `GYRE_DRIVER` is not set. For tests that leave a mark on their process.
-bool in_own_process();
-
 /// Makes system calls fail for good, on this thread and those that it starts, as a container's seccomp profile does.
 void forbid(std::initializer_list<long> calls, int error);
 

@@ -2,6 +2,7 @@
 #include "driver/io_driver.hpp"
 #include "support/child_process.hpp"
 #include "support/echo.hpp"
+#include "support/own_process.hpp"
 #include "support/support.hpp"
 
 #include <fcntl.h>
@@ -25,6 +26,11 @@ using testing::failing_heap;
 using testing::message_of;
 
 using connection = std::pair<gyre::tcp_stream, gyre::tcp_stream>;
+
+/// There the kernel's answers alone choose the driver.
+bool in_own_process() {
+  return testing::in_own_process() && unsetenv("GYRE_DRIVER") == 0;  // NOLINT(concurrency-mt-unsafe): no thread yet
+}
 
 gyre::task<> converse(connection& pair, int rounds) {
   for (int round = 0; round < rounds; ++round) {
@@ -110,31 +116,31 @@ gyre::task<> count(std::atomic<int>& runs, testing::tracked /*held*/) {
 }  // namespace
 
 TEST_CASE("under Docker's seccomp profile, loops take epoll and say why once") {
-  if (!testing::in_own_process()) return;
+  if (!in_own_process()) return;
   testing::forbid({SYS_io_uring_setup, SYS_io_uring_enter, SYS_io_uring_register}, EPERM);
   check_fall_back("Operation not permitted", "Allow io_uring_setup");
 }
 
 TEST_CASE("a profile that lets a ring be made but not entered is found out at the start") {
-  if (!testing::in_own_process() || !have_io_uring()) return;
+  if (!in_own_process() || !have_io_uring()) return;
   testing::forbid({SYS_io_uring_enter}, EPERM);
   check_fall_back("Operation not permitted", "io_uring_enter");
 }
 
 TEST_CASE("on a kernel without io_uring and other late calls, loops take epoll") {
-  if (!testing::in_own_process()) return;
+  if (!in_own_process()) return;
   testing::forbid({SYS_io_uring_setup, SYS_epoll_pwait2, SYS_preadv2, SYS_pwritev2, SYS_membarrier}, ENOSYS);
   check_fall_back("not implemented", "Linux 6.1");
 }
 
 TEST_CASE("on a kernel whose io_uring is too old, loops take epoll") {
-  if (!testing::in_own_process()) return;
+  if (!in_own_process()) return;
   testing::forbid({SYS_io_uring_setup}, EINVAL);
   check_fall_back("Invalid argument", "Linux 6.1");
 }
 
 TEST_CASE("GYRE_DRIVER steers the automatic choice as people type it, and a wrong value is named") {
-  if (!testing::in_own_process()) return;
+  if (!in_own_process()) return;
   const auto driver_with = [](const char* value, driver asked) {
     setenv("GYRE_DRIVER", value, 1);  // NOLINT(concurrency-mt-unsafe): no other thread reads the environment now
     gyre::event_loop loop({.driver = asked});
@@ -173,7 +179,7 @@ TEST_CASE("a ring that finds the completion queue full still wakes its loop") {
 }
 
 TEST_CASE("a doorbell that fails is rung until it works, and a long failure is logged") {
-  if (!testing::in_own_process() || !have_io_uring()) return;
+  if (!in_own_process() || !have_io_uring()) return;
   const testing::captured_log log;
   gyre::event_loop loop({.driver = driver::io_uring, .spin = 0s});
   await_sleep(loop);
@@ -197,11 +203,11 @@ TEST_CASE("a doorbell that fails is rung until it works, and a long failure is l
 }
 
 TEST_CASE("a kernel that is short of memory gets a smaller ring, or else the call throws and can be repeated") {
-  if (!testing::in_own_process() || !have_io_uring()) return;
+  if (!in_own_process() || !have_io_uring()) return;
   failing_calls* kernel = failing_calls::intercept({SYS_io_uring_setup});
   if (kernel == nullptr) return;
 
-  gyre::event_loop loop;
+  gyre::event_loop loop({.driver = driver::io_uring});
   kernel->fail(ENOMEM);
   CHECK(contains(refusal_to_start(loop), "ulimit -l"));
   const long before = kernel->failures();
@@ -211,8 +217,51 @@ TEST_CASE("a kernel that is short of memory gets a smaller ring, or else the cal
   CHECK(loop.driver() == driver::io_uring);
 }
 
+TEST_CASE("a loop for whose ring no locked memory is left uses epoll, and the next one tries again") {
+  if (!in_own_process() || !have_io_uring()) return;
+  failing_calls* kernel = failing_calls::intercept({SYS_io_uring_setup});
+  if (kernel == nullptr) return;
+
+  const testing::captured_log log;
+  kernel->fail(ENOMEM);
+  gyre::event_loop starved;
+  starved.spawn(exercise()).get();
+  CHECK(starved.driver() == driver::epoll);
+  CHECK(log.has("ulimit -l"));
+
+  kernel->heal();
+  gyre::event_loop later;
+  testing::settle(later);
+  CHECK(later.driver() == driver::io_uring);
+}
+
+TEST_CASE("a sink that hands its lines to a loop does not deadlock that loop's start") {
+  if (!in_own_process()) return;
+  testing::forbid({SYS_io_uring_setup}, EPERM);
+  alarm(60);
+  gyre::event_loop loop;
+  std::string heard;
+  gyre::set_log_sink([&](const std::string& line) { loop.execute([&heard, line] { heard += line; }); });
+  testing::settle(loop);
+  gyre::set_log_sink(nullptr);
+  testing::settle(loop);
+  CHECK(contains(heard, "epoll"));
+}
+
+TEST_CASE("accept passes over the errors of a connection that has died in the backlog") {
+  if (!in_own_process()) return;
+  failing_calls* kernel = failing_calls::intercept({SYS_accept4});
+  if (kernel == nullptr) return;
+  for (const int error : {ECONNABORTED, EPROTO, ENOPROTOOPT, EOPNOTSUPP, ENETDOWN, EHOSTUNREACH}) {
+    const long before = kernel->failures();
+    kernel->fail(error, 1);
+    CHECK_NOTHROW(gyre::run(testing::tcp_pair(), {.driver = driver::epoll}));
+    CHECK(kernel->failures() == before + 1);
+  }
+}
+
 TEST_CASE("requests that the kernel turns away for a while are not lost") {
-  if (!testing::in_own_process() || !have_io_uring()) return;
+  if (!in_own_process() || !have_io_uring()) return;
   failing_calls* kernel = failing_calls::intercept({SYS_io_uring_enter});
   if (kernel == nullptr) return;
   gyre::event_loop loop({.ring_entries = 4});
@@ -226,7 +275,7 @@ TEST_CASE("requests that the kernel turns away for a while are not lost") {
 }
 
 TEST_CASE("a socket that epoll has no room for fails its own wait, and works again later") {
-  if (!testing::in_own_process()) return;
+  if (!in_own_process()) return;
   failing_calls* kernel = failing_calls::intercept({SYS_epoll_ctl});
   if (kernel == nullptr) return;
   gyre::event_loop loop({.driver = driver::epoll});
@@ -242,7 +291,7 @@ TEST_CASE("a socket that epoll has no room for fails its own wait, and works aga
 }
 
 TEST_CASE("a loop that finds no descriptor free names the cure, keeps none, and starts later") {
-  if (!testing::in_own_process()) return;
+  if (!in_own_process()) return;
   for (const driver kind : {driver::automatic, driver::epoll}) {
     gyre::run(exercise(), {.driver = kind});  // Opens what the process keeps for good.
     const std::size_t before = testing::open_descriptors();
@@ -260,7 +309,7 @@ TEST_CASE("a loop that finds no descriptor free names the cure, keeps none, and 
 }
 
 TEST_CASE("when no thread can start, the call throws and names the cure, and works later") {
-  if (!testing::in_own_process()) return;
+  if (!in_own_process()) return;
   failing_calls* kernel = failing_calls::intercept({SYS_clone, SYS_clone3});
   if (kernel == nullptr) return;
   gyre::loop_group loops(2, {.driver = driver::epoll});
@@ -391,7 +440,7 @@ TEST_CASE("an inbox that cannot grow refuses work, and keeps the order of what i
 }
 
 TEST_CASE("messages that cannot be refused get through without any memory") {
-  if (!testing::in_own_process()) return;  // There the inbox has never grown.
+  if (!in_own_process()) return;  // There the inbox has never grown.
   gyre::event_loop loop;
   testing::settle(loop);
   int received = 0;

@@ -1,4 +1,6 @@
 test_files += [
+  'driver/compare_files.cpp',
+  'driver/compare_streams.cpp',
   'driver/doorbell.cpp',
   'driver/operations.cpp',
 ]

@@ -280,23 +280,6 @@ TEST_CASE("a task that joins its own group gets would_deadlock, and one of anoth
   });
 }
 
-TEST_CASE("a task group's destructor cancels, and waits on a plain thread or names the misuse on a loop") {
-  const captured_log log;
-  std::atomic<int> live{0};
-  const auto hold = [](tracked /*held*/) -> gyre::task<> { co_await forever(); };
-  gyre::event_loop loop;
-  const auto abandon = [&] {
-    gyre::task_group group;
-    group.spawn_on(loop, hold, tracked(live));
-  };
-  abandon();
-  CHECK(live == 0);
-  CHECK(log.text().empty());
-  loop.submit(abandon).get();
-  CHECK(log.has("join()"));
-  CHECK(eventually([&] { return live == 0; }));
-}
-
 TEST_CASE("offload runs elsewhere, side by side, and comes back with the value or the exception") {
   in_task(
       []() -> gyre::task<> {

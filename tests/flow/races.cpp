@@ -21,9 +21,9 @@ class race {
  public:
   gyre::event_loop rival;
 
-  /// Awaits `wait()` under a tight timeout. The rival calls `act` meanwhile, and has by the time this ends.
+  /// Awaits `wait` under a tight timeout. The rival calls `act` meanwhile, and has by the time this ends.
   template <class Wait, class Act>
-  auto run_round(Wait wait, Act act) -> gyre::task<gyre::result<gyre::detail::awaited<decltype(wait())>>> {
+  auto run_round(Wait wait, Act act) -> gyre::task<gyre::result<gyre::detail::awaited<Wait>>> {
     const auto pause_and_act = [act, pause = random_.up_to(1us)] {
       busy_wait(pause);
       act();
@@ -31,7 +31,7 @@ class race {
     // A rival that shares this thread's CPU takes it over at once, and beats any timeout, unless it is asked later.
     gyre::future<> acted;
     if (patience_ > least_patience) acted = rival.submit(pause_and_act);
-    auto outcome = co_await gyre::as_result(gyre::with_timeout(random_.up_to(2 * patience_), wait()));
+    auto outcome = co_await gyre::as_result(gyre::with_timeout(random_.up_to(2 * patience_), std::move(wait)));
     if (!acted.valid()) acted = rival.submit(pause_and_act);
     co_await acted;
     // The patience follows the rival's speed, which keeps the race close on any machine.
@@ -138,8 +138,7 @@ TEST_CASE("a receive that races its timeout keeps its item") {
   const gyre::channel<int> items(1);
   in_task([&]() -> gyre::task<> {
     for (int round = 0; round < rounds; ++round) {
-      const auto item =
-          co_await contest.run_round([&] { return items.receive(); }, [&] { std::ignore = items.try_send(round); });
+      const auto item = co_await contest.run_round(items.receive(), [&] { std::ignore = items.try_send(round); });
       REQUIRE((item ? **item : *items.try_receive()) == round);
       REQUIRE(items.size() == 0);
     }
@@ -154,8 +153,8 @@ TEST_CASE("a send that races its timeout either delivers its value or leaves it"
     for (int round = 0; round < rounds; ++round) {
       REQUIRE(items.try_send(nullptr));
       auto value = std::make_unique<int>(round);
-      const auto sent = co_await contest.run_round([&] { return items.send(std::move(value)); },
-                                                   [&] { std::ignore = items.try_receive(); });
+      const auto sent =
+          co_await contest.run_round(items.send(std::move(value)), [&] { std::ignore = items.try_receive(); });
       REQUIRE((value == nullptr) == sent.has_value());
       REQUIRE(*(sent ? *items.try_receive() : std::move(value)) == round);
       REQUIRE(items.size() == 0);
@@ -171,7 +170,7 @@ TEST_CASE("a lock that races its timeout is either held or free") {
     for (int round = 0; round < rounds; ++round) {
       auto first = shared.try_lock();
       REQUIRE(static_cast<bool>(first));
-      const auto second = co_await contest.run_round([&] { return shared.lock(); }, [&] { first.unlock(); });
+      const auto second = co_await contest.run_round(shared.lock(), [&] { first.unlock(); });
       REQUIRE(static_cast<bool>(shared.try_lock()) != second.has_value());
     }
   });
@@ -186,8 +185,8 @@ TEST_CASE("a read that races its timeout keeps its bytes") {
     std::array<int, 1> got{};
     const auto buffer = std::as_writable_bytes(std::span(got));
     for (int round = 0; round < rounds; ++round) {
-      auto size = co_await contest.run_round([&] { return ends.second.read_some(buffer); },
-                                             [&] { send(writer, &round, sizeof round, 0); });
+      auto size =
+          co_await contest.run_round(ends.second.read_some(buffer), [&] { send(writer, &round, sizeof round, 0); });
       if (!size) size = co_await gyre::as_result(gyre::with_timeout(20s, ends.second.read_some(buffer)));
       REQUIRE(*size == sizeof round);
       REQUIRE(got[0] == round);
@@ -204,7 +203,7 @@ TEST_CASE("an accept that races its timeout loses no connection and no descripto
     co_await contest.rival.submit([] {});
     const std::size_t descriptors = open_descriptors();
     for (int round = 0; round < rounds; ++round) {
-      auto peer = co_await contest.run_round([&] { return listener.accept(); }, [&] { knock(address); });
+      auto peer = co_await contest.run_round(listener.accept(), [&] { knock(address); });
       if (!peer) peer = co_await gyre::as_result(gyre::with_timeout(20s, listener.accept()));
       REQUIRE(peer->is_open());
     }

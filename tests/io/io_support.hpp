@@ -3,6 +3,9 @@
 
 #include "support/support.hpp"
 
+#include <sys/resource.h>
+
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -71,6 +74,25 @@ inline std::string noise(std::size_t size) {
   for (char& each : text) each = static_cast<char>(numbers.next());
   return text;
 }
+
+/// Stands in for a disk that fills: a write that crosses the limit is short, and the next fails with `EFBIG`.
+class file_size_limit {
+ public:
+  explicit file_size_limit(std::size_t bytes) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit limited{bytes, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limited);
+  }
+  file_size_limit(file_size_limit&&) = delete;
+  ~file_size_limit() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    static_cast<void>(std::signal(SIGXFSZ, handler_before_));
+  }
+
+ private:
+  rlimit before_{};
+  void (*handler_before_)(int) = std::signal(SIGXFSZ, SIG_IGN);
+};
 
 /// A new directory, which is removed with all that it holds.
 class scratch_directory {

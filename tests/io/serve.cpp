@@ -160,6 +160,17 @@ TEST_CASE("a signal_set misses no signal between waits, and every set sees it") 
   CHECK_THROWS_AS(gyre::run(gyre::with_timeout(1ms, both.wait())), gyre::timed_out);
 }
 
+TEST_CASE("a signal that keeps coming does not keep another out") {
+  gyre::signal_set signals(SIGHUP, SIGTERM);
+  REQUIRE(raise(SIGTERM) == 0);
+  std::vector<int> given;
+  while (given.size() < 3) {
+    REQUIRE(raise(SIGHUP) == 0);
+    given.push_back(gyre::run(signals.wait()));
+  }
+  CHECK(given == std::vector{SIGHUP, SIGTERM, SIGHUP});
+}
+
 TEST_CASE("wait_for_signal returns a signal that it caught, even if it loses a race") {
   gyre::event ready;
   ready.set();

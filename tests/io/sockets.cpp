@@ -175,20 +175,6 @@ TEST_CASE("resolve gives the addresses of localhost, and numeric ones as they ar
   });
 }
 
-TEST_CASE("a timeout does not wait for a lookup") {
-  on_each_driver([]() -> task<> {
-    gyre::set_offload_limits(1);
-    std::atomic<bool> released = false;
-    auto blocker = gyre::spawn([&released]() -> task<> { co_await gyre::offload([&] { released.wait(false); }); });
-    co_await gyre::yield();
-    CHECK_EQ(co_await failure_of(gyre::with_timeout(10ms, gyre::resolve("localhost:80"))), std::errc::timed_out);
-    released = true;
-    released.notify_all();
-    co_await blocker;
-    gyre::set_offload_limits(64);
-  });
-}
-
 TEST_CASE("a failed attempt starts the next at once, and a silent one after the delay") {
   on_each_driver([]() -> task<> {
     const auto silent = co_await silent_port();

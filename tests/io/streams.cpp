@@ -49,15 +49,16 @@ task<lines> lines_of(Stream source, gyre::reader_options options = {}) {
   co_return found;
 }
 
-TEST_CASE("lines end in LF or CRLF or at the end, however the bytes arrive") {
+TEST_CASE("lines end in LF or CRLF, or if allowed at the end, however the bytes arrive") {
   in_task([]() -> task<> {
     const lines expected{"one", "two", "", "", "a\rb", "last"};
     const std::string text = "one\ntwo\r\n\n\r\na\rb\nlast";
     for (std::size_t step = 1; step < 24; ++step) {
-      const lines plain = co_await lines_of(source_of(text, step), {.max_size = 4, .buffer_size = step});
+      const lines plain =
+          co_await lines_of(source_of(text, step), {.max_size = 4, .buffer_size = step, .require_delimiter = false});
       CHECK(plain == expected);
       task_stream wrapped{source_of(text, step)};
-      const lines through_tasks = co_await lines_of(std::move(wrapped));
+      const lines through_tasks = co_await lines_of(std::move(wrapped), {.require_delimiter = false});
       CHECK(through_tasks == expected);
     }
     const auto strict = co_await failure_of(lines_of(source_of(text), {.require_delimiter = true}));

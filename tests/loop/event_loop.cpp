@@ -32,8 +32,6 @@ std::string thread_name() {
   return name.data();
 }
 
-std::vector<unsigned> allowed_cpus() { return gyre::detail::cpu_set::of_this_thread().members(); }
-
 std::string complaint_about(const gyre::loop_options& options) {
   return message_of<std::invalid_argument>([&] { const gyre::event_loop loop(options); });
 }
@@ -232,7 +230,7 @@ TEST_CASE("a group is sized by affinity, pins on request, and a pin is not inher
   for (std::size_t index = 0; index < pinned.size(); ++index) {
     CHECK(pinned[index].submit(allowed_cpus).get() == std::vector{cpus[index % cpus.size()]});
   }
-  CHECK(pinned.submit([] { return gyre::loop_group().size(); }).get() == 1);
+  CHECK(pinned.submit([] { return gyre::loop_group().size(); }).get() == gyre::usable_cpus());
   CHECK(pinned.spawn([&]() -> gyre::task<std::vector<unsigned>> { co_return co_await unpinned.submit(allowed_cpus); })
             .get() == cpus);
 }

@@ -189,3 +189,15 @@ TEST_CASE("timers go by deadline also when they fall due while they are on their
   last.get();
   CHECK(order == std::vector{1, 3});
 }
+
+TEST_CASE("a loop can be destroyed as soon as a job has run, while its sender is still inside schedule") {
+  for (int round = 0; round < testing::rounds_for_machine(2000); ++round) {
+    auto loop = std::make_unique<gyre::event_loop>();
+    testing::settle(*loop);
+    std::atomic<bool> has_run{false};
+    const std::jthread sender([&target = *loop, &has_run] { target.schedule(0s, [&has_run] { has_run = true; }); });
+    while (!has_run) std::this_thread::yield();
+    loop.reset();
+    REQUIRE(has_run);
+  }
+}

@@ -109,13 +109,25 @@ TEST_CASE("sleeps are never early, and end in deadline order with ties in the or
   std::vector<int> order;
   in_task(
       [&]() -> gyre::task<> {
-        const auto now = gyre::loop_clock::now();
-        co_await gyre::when_all(sleep_then_note(now + 3ms, 4, order), sleep_then_note(now + 1ms, 2, order),
-                                sleep_then_note(now + 1ms, 3, order), sleep_then_note(now - 1h, 1, order),
-                                sleep_then_note(now - 2h, 0, order));
+        const auto soon = gyre::loop_clock::now() + 200ms;
+        co_await gyre::when_all(sleep_then_note(soon + 3ms, 4, order), sleep_then_note(soon + 1ms, 2, order),
+                                sleep_then_note(soon + 1ms, 3, order), sleep_then_note(soon, 1, order),
+                                sleep_then_note(soon - 2h, 0, order));
       },
       each_driver());
   CHECK(order == std::vector{0, 1, 2, 3, 4});
+}
+
+TEST_CASE("a deadline that has passed is ready at once, so it wins beside a wait that always is") {
+  in_task([]() -> gyre::task<> {
+    const gyre::channel<int> backlog(1);
+    co_await backlog.send(1);
+    const auto overdue = co_await gyre::when_any(gyre::sleep_until(gyre::loop_clock::now() - 1s), backlog.receive());
+    CHECK(std::get<0>(overdue).has_value());
+    const auto no_delay = co_await gyre::when_any(gyre::sleep_for(0s), backlog.receive());
+    CHECK(std::get<0>(no_delay).has_value());
+    CHECK(backlog.size() == 1);
+  });
 }
 
 TEST_CASE("durations of any unit work, and the largest of each means never") {

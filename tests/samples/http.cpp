@@ -159,6 +159,14 @@ TEST_CASE("gyre-http refuses what is malformed or too large") {
       {"400", "POST /echo HTTP/1.0\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n"},
       {"400", post + "Transfer-Encoding:\r\nContent-Length: 1\r\n\r\na"},
       {"400", "\r\n\r\n"},
+      {"400", "GET / HTTP/1.1\r\nHost: a b\r\n\r\n"},
+      {"400", "GET / HTTP/1.1\r\nHost: user@test/\r\n\r\n"},
+      {"400", "GET / HTTP/1.1\r\nHost: test:port\r\n\r\n"},
+      {"200", "GET / HTTP/1.1\r\nHost: [::1]:80 \r\n\r\n"},
+      {"400", "GET / HTTP/1.1\r\nHost: test\r\n: nameless\r\n\r\n"},
+      {"400", post + "Transfer-Encoding: gzip\r\n\r\n"},
+      {"501", "BREW / HTTP/1.1\r\nHost: test\r\n\r\n"},
+      {"501", "get / HTTP/1.1\r\nHost: test\r\n\r\n"},
       {"501", post + "Transfer-Encoding: gzip, chunked\r\n\r\n0\r\n\r\n"},
       {"413", chunked + "1;x=" + std::string(900'000, 'x') + "\r\na\r\n0\r\n\r\n"},
       {"200", post + "Content-Length: 1000\r\n\r\n" + std::string(1000, 'x')},
@@ -169,7 +177,7 @@ TEST_CASE("gyre-http refuses what is malformed or too large") {
       {"200", post + "Long: " + std::string(16'000, 'x') + "\r\n\r\n"},
       {"431", post + "Long: " + std::string(17'000, 'x') + "\r\n\r\n"},
       {"431", chunked + "0\r\nLong: " + std::string(17'000, 'x') + "\r\n\r\n"},
-      {"431", "GET /" + std::string(100'000, 'x')},
+      {"414", "GET /" + std::string(100'000, 'x')},
       {"505", "GET / HTTP/2.0\r\nHost: test\r\n\r\n"},
   };
   for (const auto& each : cases) CHECK_MESSAGE(http.status_of(each.second) == each.first, each.second.substr(0, 120));

@@ -245,6 +245,19 @@ TEST_CASE("on SIGTERM gyre-proxy closes an idle connection, and lets a transfer 
   CHECK(far.proxy.stop(true) == "");
 }
 
+TEST_CASE("on SIGTERM gyre-proxy waits for a reply that takes its time") {
+  proxied_listener far;
+  tunnel slow = far.open();
+  gyre::run(trickle(slow.client, slow.server, 1ms));
+  far.proxy.process.signal(SIGTERM);
+  std::this_thread::sleep_for(2500ms);
+  gyre::run(slow.server.write_all("the answer"));
+  slow.server.close();
+  CHECK(gyre::run(rest_of(slow.client)) == "the answer");
+  slow.client.close();
+  CHECK(far.proxy.stop(true) == "");
+}
+
 TEST_CASE("gyre-proxy explains a target that is missing, malformed or down") {
   const auto missing = child_process(running_sample::command("gyre-proxy", {})).finish();
   CHECK(missing.status == 2);
@@ -284,8 +297,9 @@ TEST_CASE("socat speaks in gyre-chat, and a line over the limit ends only its ow
   auto members = join(chat, 2);
   gyre::run(members[1].write_all(std::string(4097, 'x') + '\n'));
   CHECK(gyre::run(gyre::as_result(rest_of(members[1]))).error() != std::errc::timed_out);
-  CHECK(chat.socat("one\r\ntwo, unfinished") == "");
-  expect(members[0], "one\ntwo, unfinished\n");
+  CHECK(chat.socat("one\r\ntwo, cut off") == "");
+  CHECK(chat.socat("three\n") == "");
+  expect(members[0], "one\nthree\n");
   CHECK(contains(chat.stop(), "at most 4096 bytes"));
 }
 

@@ -6,8 +6,13 @@
 #include <memory>
 #include <vector>
 
+struct job {
+  std::string text;
+};
+
 // NOLINTBEGIN(misc-use-internal-linkage,misc-unused-parameters)
-gyre::task<> mistakes(gyre::event_loop& loop, std::shared_ptr<int> owned, gyre::tcp_listener listener) {
+gyre::task<> mistakes(gyre::event_loop& loop, std::shared_ptr<int> owned, gyre::tcp_listener listener,
+                      gyre::channel<job> jobs, gyre::tcp_stream peer) {
   using namespace std::chrono_literals;
   // [use spawn] loop.execute([]() -> gyre::task<> { co_return; });
   // [use spawn] loop.lazy_execute([] { return gyre::sleep_for(1s); });
@@ -15,6 +20,11 @@ gyre::task<> mistakes(gyre::event_loop& loop, std::shared_ptr<int> owned, gyre::
   // [std::ref] loop.spawn([](int& number) { ++number; }, *owned);
   // [cannot be awaited] co_await 1s;
   // [inside a task] co_await gyre::with_timeout(1s, gyre::switch_to(loop));
+  // [name the buffer] co_await peer.read_some(std::string(10, ' '));
+  // [g++ 12] co_await jobs.send(job{"text"});
+  // [g++ 12] co_await gyre::with_timeout(1s, gyre::channel<std::optional<job>>(1).emplace(job{"text"}));
+  // [g++ 12] co_await gyre::offload([](const job&) {}, job{"text"});
+  // [g++ 12] co_await loop.spawn([](const job&) { return 1U; }, job{"text"});
   // [g++ 12] co_await loop.spawn([owned] {});
   // [g++ 12] co_await loop.submit([owned] { return 1; });
   // [g++ 12] co_await gyre::spawn([owned](int) { return 'a'; }, 1);
@@ -35,6 +45,10 @@ gyre::task<> mistakes(gyre::event_loop& loop, std::shared_ptr<int> owned, gyre::
   co_await gyre::when_all(std::move(kept));
   std::vector<gyre::future<>> all;
   all.push_back(loop.submit([owned] {}));
+  co_await jobs.emplace("text");
+  auto sending = jobs.send(job{"text"});
+  co_await sending;
+  co_await peer.write_all(std::string("text"));
   listener.close();
 }
 // NOLINTEND(misc-use-internal-linkage,misc-unused-parameters)

@@ -128,6 +128,9 @@ class tracked {
 /// Keeps the CPU for `time`, far more exactly than a sleep.
 void busy_wait(std::chrono::nanoseconds time);
 
+/// The CPUs that the calling thread may run on.
+std::vector<unsigned> allowed_cpus();
+
 /// Process 0 is this one.
 std::size_t open_descriptors(int process = 0);
 std::size_t resident_bytes(int process = 0);

@@ -1,3 +1,5 @@
 test_files += [
   'sync/channel.cpp',
+  'sync/stored_waits.cpp',
+  'sync/throwing_move.cpp',
 ]

@@ -13,8 +13,8 @@ namespace testing {
 class authority {
  public:
   struct days {
-    long from = -1;
-    long until = 1;
+    double from = -1;
+    double until = 1;
   };
 
   /// A root, or an intermediate below `parent`.
@@ -50,8 +50,8 @@ class authority {
     auto made = gyre::detail::own(X509_new());
     X509_set_version(made.get(), X509_VERSION_3);
     ASN1_INTEGER_set(X509_get_serialNumber(made.get()), ++serial);
-    X509_gmtime_adj(X509_getm_notBefore(made.get()), valid.from * 86'400);
-    X509_gmtime_adj(X509_getm_notAfter(made.get()), valid.until * 86'400);
+    X509_gmtime_adj(X509_getm_notBefore(made.get()), static_cast<long>(valid.from * 86'400));
+    X509_gmtime_adj(X509_getm_notAfter(made.get()), static_cast<long>(valid.until * 86'400));
     X509_NAME* name = X509_NAME_new();
     X509_NAME_add_entry_by_txt(name, "CN", MBSTRING_UTF8, reinterpret_cast<const unsigned char*>(subject), -1, -1, 0);
     X509_set_subject_name(made.get(), name);

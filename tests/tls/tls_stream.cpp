@@ -1,8 +1,6 @@
 #include <gyre/tls.hpp>
 
-#include "io/io_support.hpp"
-#include "support/child_process.hpp"
-#include "tls/authority.hpp"
+#include "tls/setting.hpp"
 
 #include <fmt/core.h>
 
@@ -24,76 +22,19 @@ using testing::drain;
 using testing::failure_of;
 using testing::in_task;
 using testing::noise;
+using testing::reversing_server;
+using testing::run_shell;
 using testing::send_and_shut_down;
+using testing::setting;
 using testing::thrown;
 using testing::thrown_by;
+using testing::two_ends;
 
 static_assert(gyre::stream<tls_stream>);
 
 task<> echo(tls_stream& peer) {
   co_await gyre::copy(peer, peer);
   co_await peer.shutdown_write();
-}
-
-struct two_ends {
-  tls_stream client;
-  tls_stream server;
-};
-
-/// Options that fit together, until a test changes them.
-struct setting {
-  authority root;
-  gyre::tls_client_options client{.trust = root.certificate()};
-  gyre::tls_server_options server{.identities = {root.issue()}};
-  std::string name = "localhost";
-  testing::scratch_directory folder;
-
-  template <class Stream>
-  task<two_ends> connect(Stream near, Stream far) const {
-    auto both = co_await gyre::when_all(tls_stream::connect(std::move(near), name, tls_client_context(client)),
-                                        tls_stream::accept(std::move(far), tls_server_context(server)));
-    two_ends ends{std::move(std::get<0>(both)), std::move(std::get<1>(both))};
-    co_return ends;
-  }
-
-  [[nodiscard]] task<two_ends> connect(std::size_t capacity = 65'536) const {
-    auto [near, far] = memory_stream::pair(capacity);
-    return connect(std::move(near), std::move(far));
-  }
-
-  /// How the client's and the server's handshakes fail.
-  [[nodiscard]] std::tuple<thrown, thrown> refusals() const {
-    auto [near, far] = memory_stream::pair();
-    return gyre::run(gyre::when_all(thrown_by(tls_stream::connect(std::move(near), name, tls_client_context(client))),
-                                    thrown_by(tls_stream::accept(std::move(far), tls_server_context(server)))));
-  }
-
-  /// The command of one of OpenSSL's programs, which trusts `root` and shows `identity`.
-  [[nodiscard]] std::string openssl(const char* program, const gyre::tls_identity& identity) const {
-    return fmt::format(
-        "openssl {} -CAfile {} -cert {} -key {}", program, folder.write("root.pem", root.certificate().text()),
-        folder.write("certificate.pem", identity.certificate.text()), folder.write("key.pem", identity.key.text()));
-  }
-};
-
-/// `openssl s_server`, which sends each line of one connection back reversed.
-struct reversing_server {
-  reversing_server(const setting& given, const gyre::tls_identity& identity, const char* options)
-      : process({"sh", "-c",
-                 fmt::format("exec {} -accept 127.0.0.1:0 -naccept 1 -rev {}", given.openssl("s_server", identity),
-                             options)}) {
-    std::string line = process.read_line();
-    while (!line.empty() && !line.starts_with("ACCEPT ")) line = process.read_line();
-    address = line.substr(line.find(' ') + 1);
-  }
-
-  testing::child_process process;
-  std::string address;
-};
-
-task<testing::child_process::ending> run_shell(std::string command) {
-  const auto run = [&] { return testing::child_process({"sh", "-c", command}).finish(); };
-  co_return co_await gyre::offload(run);
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ PAGES = {
         "UDP": ["io/udp", "io/datagram_waits"],
     }),
     "streams": ("Streams", ["streams"], {
-        "Bytes and streams": ["io/bytes", "io/stream", "io/memory_stream"],
+        "Bytes and streams": ["io/bytes", "io/held", "io/stream", "io/memory_stream"],
         "Buffering": ["io/buffered_reader", "io/buffered_writer", "io/read_buffer", "io/write_buffer",
                       "io/frame_format"],
         "Copying": ["io/copy"],

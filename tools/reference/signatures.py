@@ -6,7 +6,7 @@ WIDTH = 116
 
 REWRITES = [
     (r", (detail::)?call_site site = \{\}|std::source_location site = [\w:]+\(\)", ""),
-    (r"detail::non_void<T>", "T"),
+    (r"detail::(non_void|loan)<T>", "T"),
     (r"detail::unique_function", "callable"),
     (r"detail::(awaited|awaitable_range|awaitable|awaits_to|byte_range)\b", r"\1"),
     (r"\binline |\bgyre::| (override|final|= default)\b", ""),

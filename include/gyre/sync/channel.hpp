@@ -35,6 +35,7 @@ class channel {
   ///
   /// Cancellation: safe. Either the value was sent and the wait returns, or it is where it was.
   /// Throws: `channel_closed`, which `as_result` turns into `channel_errc::closed`.
+  /// Returns: `wait<>`.
   detail::guarded_wait<detail::send_wait<T>, T> send(detail::loan<T>&& value) const noexcept
     requires(!std::is_trivially_copyable_v<T>)
   {
@@ -42,6 +43,8 @@ class channel {
   }
 
   /// The same with a copy, or with what converts to a `T`.
+  ///
+  /// Returns: `wait<>`.
   template <std::convertible_to<T> Value = T &&>
     requires(!std::is_trivially_copyable_v<T> && !std::is_same_v<Value, T>)
   detail::guarded_wait<detail::send_wait<T>, Value> send(Value&& value) const {
@@ -54,6 +57,8 @@ class channel {
   }
 
   /// The same with a value made from `args`, which the wait owns.
+  ///
+  /// Returns: `wait<>`.
   template <class... Args>
   detail::guarded_wait<detail::send_wait<T>, Args...> emplace(Args&&... args) const {
     return {*state_, std::in_place, std::forward<Args>(args)...};

@@ -1,0 +1,8 @@
+// A plugin that contains Gyre, and whose loops have all gone when its function returns.
+
+#include <gyre/gyre.hpp>
+
+extern "C" int plugin_answer() {
+  gyre::event_loop loop;
+  return loop.spawn(gyre::offload([] { return 42; })).get();
+}
