@@ -10,12 +10,14 @@ using gyre::task;
 
 struct move_failure : std::exception {};
 
+bool moves_may_throw = true;
+
 /// Can only be moved. Each move may throw, and one that does not leaves -1 behind.
 struct brittle {
   brittle(int given, testing::dice& odds) : number(given), fate(&odds) {}
   // NOLINTNEXTLINE(performance-noexcept-move-constructor,bugprone-exception-escape)
   brittle(brittle&& other) : number(other.number), fate(other.fate) {
-    if (fate->one_in(4)) throw move_failure();
+    if (moves_may_throw && fate->one_in(4)) throw move_failure();
     other.number = -1;
   }
   ~brittle() = default;
@@ -90,7 +92,11 @@ TEST_CASE("a future and a generator keep a value whose move has thrown") {
   testing::dice odds(1);
   testing::in_task([&]() -> task<> {
     for (int number = 0; number < 100; ++number) {
-      gyre::future<brittle> given = gyre::spawn([&] { return brittle(number, odds); });
+      const gyre::promise<brittle> giver;
+      gyre::future<brittle> given = giver.get_future();
+      moves_may_throw = false;
+      giver.set_value(brittle(number, odds));
+      moves_may_throw = true;
       const auto take = [&]() -> task<int> {
         const brittle& taken = co_await given;
         co_return taken.number;
