@@ -68,13 +68,18 @@ class [[nodiscard]] async_generator {
       note_stopped();
       rethrow();
       if (!value_) return std::nullopt;
+      return move_out();
+    }
+
+   private:
+    // With no other `return` beside it, `taken` is made in the caller's place, so no move follows the reset.
+    std::optional<T> move_out() {
       // Moving the optional as a whole would read back narrow stores with a wide load, which stalls.
-      std::optional<T> taken(std::in_place, std::move(*value_));
+      std::optional<T> taken(std::in_place, std::move(*value_));  // NOLINT(bugprone-unchecked-optional-access)
       value_.reset();
       return taken;
     }
 
-   private:
     std::optional<T> value_;
   };
 
