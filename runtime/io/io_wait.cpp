@@ -142,7 +142,11 @@ bool direct_wait::start(waiter who) {
   return true;
 }
 
-void direct_wait::prepare_on(int /*fd*/, io_uring_sqe& sqe) noexcept { prepare_readiness(sqe); }
+// A poll for room alone is kept from the ring, where it may end early. This wait copes with that, and a ring is faster.
+void direct_wait::prepare_on(int /*fd*/, io_uring_sqe& sqe) noexcept {
+  prepare_readiness(sqe);
+  sqe.poll_events |= POLLERR;
+}
 
 void direct_wait::complete(int result, std::uint32_t flags) noexcept {
   if (result < 0) return descriptor_wait::complete(result, flags);

@@ -3,19 +3,23 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <cctype>
 
 namespace http {
 namespace {
 
-std::string_view trimmed(std::string_view text, std::string_view space = " \t") noexcept {
-  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
-  return text.substr(0, text.find_last_not_of(space) + 1);
+bool is_space(char each) noexcept { return each == ' ' || each == '\t'; }
+bool is_digit(char each) noexcept { return each >= '0' && each <= '9'; }
+bool is_letter(char each) noexcept { return (each >= 'a' && each <= 'z') || (each >= 'A' && each <= 'Z'); }
+
+std::string_view trimmed(std::string_view text) noexcept {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 bool has_only_letters_digits_and(std::string_view others, std::string_view text) noexcept {
   return std::ranges::all_of(text, [others](char each) {
-    return std::isalnum(static_cast<unsigned char>(each)) != 0 || others.find(each) != std::string_view::npos;
+    return is_letter(each) || is_digit(each) || std::ranges::find(others, each) != others.end();
   });
 }
 
@@ -35,11 +39,9 @@ bool same_word(std::string_view given, std::string_view word) noexcept {
 
 bool is_host(std::string_view value) noexcept {
   value = trimmed(value);
-  const std::size_t colon = value.find_last_of(":]");
-  if (colon != std::string_view::npos && value[colon] == ':') {
-    if (value.find_first_not_of("0123456789", colon + 1) != std::string_view::npos) return false;
-    value = value.substr(0, colon);
-  }
+  std::string_view before_port = value;
+  while (!before_port.empty() && is_digit(before_port.back())) before_port.remove_suffix(1);
+  if (before_port.ends_with(':')) value = before_port.substr(0, before_port.size() - 1);
   if (value.size() > 2 && value.starts_with('[') && value.ends_with(']')) {
     return has_only_letters_digits_and(":.%-_~", value.substr(1, value.size() - 2));
   }

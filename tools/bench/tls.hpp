@@ -23,7 +23,8 @@ inline constexpr tls_traffic large_tls_messages{.connections = 1, .message_size 
 /// A new key and its self-signed certificate, as PEM.
 inline std::string new_tls_identity() {
   std::FILE* output = popen(
-      "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout - 2>/dev/null",
+      "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost "
+      "-addext subjectAltName=DNS:localhost -keyout - 2>/dev/null",
       "r");
   std::array<char, 8192> text{};
   const std::size_t size = output == nullptr ? 0 : std::fread(text.data(), 1, text.size(), output);

@@ -3,7 +3,6 @@
 
 #include <gyre/core/thread_context.hpp>
 
-#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -121,8 +120,9 @@ class pooled_frame {
 
   [[gnu::always_inline]] static void operator delete(void* frame, std::size_t size) noexcept {
     const std::size_t padding = padding_for(rounded(size));
-    if (padding != 0)
+    if (padding != 0) {
       std::memcpy(static_cast<void*>(&frame), static_cast<std::byte*>(frame) - sizeof frame, sizeof frame);
+    }
     pooled::operator delete(frame, rounded(size) + padding);
   }
 
@@ -132,7 +132,7 @@ class pooled_frame {
 #else
   static constexpr std::size_t least = Least;
 #endif
-  static constexpr std::size_t page = 4096;
+  static constexpr std::size_t most = least > 4096 ? least : 4096;
 
   static constexpr std::size_t rounded(std::size_t size) noexcept { return (size + least - 1) / least * least; }
 
@@ -140,7 +140,7 @@ class pooled_frame {
   static constexpr std::size_t padding_for(std::size_t size) noexcept {
     const std::size_t alignment = size_classes::alignment_of(size);
     if (size <= size_classes::largest_fine || alignment <= size_classes::fine_step) return 0;
-    return alignment < page ? alignment : std::max(page, least);
+    return alignment < most ? alignment : most;
   }
 };
 
