@@ -18,8 +18,7 @@ using namespace std::chrono_literals;
 class epoll_driver final : public io_driver {
  public:
   // The doorbell and the alarm are never read: each write or expiry is an edge of its own.
-  explicit epoll_driver(const driver_settings& settings)
-      : requests_(*this, settings.in_flight), hosted_(settings.hosted) {
+  explicit epoll_driver(const driver_settings& settings) : requests_(*this, settings), hosted_(settings.hosted) {
     kernel_.watch_own(doorbell_.get());
     kernel_.watch_own(alarm_.get());
   }
@@ -40,7 +39,7 @@ class epoll_driver final : public io_driver {
   }
 
   void wait(nanoseconds timeout) noexcept override {
-    const bool sleeps = timeout > 0ns && !requests_.has_queued();
+    const bool sleeps = timeout > 0ns && requests_.allows_sleep();
     if (sleeps) set_alarm(timeout);
     kernel_.collect(sleeps);
     requests_.carry_out();

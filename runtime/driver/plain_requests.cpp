@@ -42,7 +42,9 @@ void plain_requests::advance(operation& request) noexcept {
   io_uring_sqe sqe{};
   request.prepare(sqe);
   if (watches_.park_if_drained(request, sqe)) return;
-  const attempt tried = try_without_blocking(sqe, watches_.knows_file(request, sqe));
+  const known_as unless_watched = request.is_on_cached_file() ? known_as::cached_file : known_as::nothing;
+  const attempt tried =
+      try_without_blocking(sqe, watches_.knows_file(request, sqe) ? known_as::stream : unless_watched);
   switch (tried.outcome) {
     case attempt::verdict::ended: return end(request, sqe, tried.result);
     case attempt::verdict::not_ready:

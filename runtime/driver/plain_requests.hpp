@@ -14,8 +14,9 @@ namespace gyre::detail {
 
 class plain_requests {
  public:
-  /// `owner` is rung when the pool has ended a request. Throws: as `epoll_set` does.
-  plain_requests(io_driver& owner, counter& in_flight) : pooled_(owner), in_flight_(in_flight) {}
+  /// Throws: as `epoll_set` does.
+  plain_requests(io_driver& owner, const driver_settings& settings)
+      : pooled_(owner, settings.hosted), in_flight_(settings.in_flight) {}
 
   /// Where parked requests wait. Its owner collects the events, and `carry_out` takes them.
   [[nodiscard]] epoll_set& kernel() noexcept { return kernel_; }
@@ -38,6 +39,12 @@ class plain_requests {
   /// Whether `carry_out` has something to do.
   [[nodiscard]] bool has_queued() const noexcept {
     return !to_try_.empty() || !cancelled_.empty() || kernel_.collected() != 0 || pooled_.any_ended();
+  }
+
+  /// Whether it has nothing, so that the owner may sleep. That is then rung when the pool has ended a request.
+  [[nodiscard]] bool allows_sleep() noexcept {
+    pooled_.ask_for_ring();
+    return !has_queued();
   }
 
   /// Whether any request is not with the pool, and so may be waiting for an event.

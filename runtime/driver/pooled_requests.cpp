@@ -21,12 +21,13 @@ void pooled_requests::call::run_blocking() noexcept {
   result = call_blocking(description);
 }
 
-// Rings under the mutex, because the loop may end as soon as it has taken its last call.
+// Rings under the lock, because the loop may end as soon as it has taken its last call.
 void pooled_requests::call::report() noexcept {
-  const std::lock_guard lock(owner.mutex_);
+  const spin_guard guard(owner.lock_);
   reported = true;
   owner.ended_.push_back(*this);
-  if (!owner.any_ended_.exchange(true, std::memory_order_relaxed)) owner.loop_.ring();
+  const bool is_first = !owner.any_ended_.exchange(true, std::memory_order_relaxed);
+  if (is_first && (owner.wants_ring_ || owner.hosted_)) owner.loop_.ring();
 }
 
 bool pooled_requests::start(operation& request, const io_uring_sqe& sqe) noexcept {
@@ -48,7 +49,7 @@ bool pooled_requests::withdraw(operation& request) noexcept {
   if (found == calls_.end()) return false;
   {
     // The pool takes a call for waiting if it is linked, and so is one that has ended.
-    const std::lock_guard lock(mutex_);
+    const spin_guard guard(lock_);
     if (found->second.reported || !blocking_pool::of(blocking_work::files).withdraw(found->second)) return false;
   }
   calls_.erase(found);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gyre/core/spin_lock.hpp>
 #include <gyre/driver/blocking_call.hpp>
 #include <gyre/driver/operation.hpp>
 #include "driver/io_driver.hpp"
@@ -10,7 +11,6 @@
 #include <atomic>
 #include <cstddef>
 #include <memory_resource>
-#include <mutex>
 #include <unordered_map>
 
 namespace gyre::detail {
@@ -18,8 +18,15 @@ namespace gyre::detail {
 /// The requests of one loop that are with the blocking pool for files. For the loop's thread.
 class pooled_requests {
  public:
-  /// `loop` is rung when a request has ended.
-  explicit pooled_requests(io_driver& loop) : loop_(loop) {}
+  /// A `hosted` loop is rung whenever a request has ended, because it does not know when its host sleeps.
+  pooled_requests(io_driver& loop, bool hosted) : loop_(loop), hosted_(hosted) {}
+
+  /// Has the loop rung for the next request that ends. `any_ended` then tells of those that were earlier.
+  void ask_for_ring() noexcept {
+    if (calls_.empty()) return;
+    const spin_guard guard(lock_);
+    wants_ring_ = true;
+  }
 
   /// False if there is no memory or no thread for it.
   bool start(operation& request, const io_uring_sqe& sqe) noexcept;
@@ -29,7 +36,7 @@ class pooled_requests {
 
   [[nodiscard]] std::size_t size() const noexcept { return calls_.size(); }
 
-  // Relaxed, because the calls themselves are taken under the mutex.
+  // Relaxed, because the calls themselves are taken under the lock.
   [[nodiscard]] bool any_ended() const noexcept { return any_ended_.load(std::memory_order_relaxed); }
 
   /// Passes each request that has ended to `handle`, with its result.
@@ -37,8 +44,9 @@ class pooled_requests {
   void take_ended(Handler handle) noexcept {
     list<call> ended;
     {
-      const std::lock_guard lock(mutex_);
+      const spin_guard guard(lock_);
       ended.splice(ended_);
+      wants_ring_ = false;
       any_ended_.store(false, std::memory_order_relaxed);
     }
     while (!ended.empty()) {
@@ -60,14 +68,16 @@ class pooled_requests {
     operation& request;
     std::array<std::byte, sizeof(io_uring_sqe)> sqe{};  ///< The type ends in an array of no length.
     int result = 0;
-    bool reported = false;  ///< Under the mutex.
+    bool reported = false;  ///< Under the lock.
   };
 
   io_driver& loop_;
+  const bool hosted_;
   std::pmr::unsynchronized_pool_resource memory_;
   std::pmr::unordered_map<operation*, call> calls_{&memory_};
 
-  std::mutex mutex_;
+  spin_lock lock_;
+  bool wants_ring_ = false;
   list<call> ended_;
   std::atomic<bool> any_ended_{false};
 };

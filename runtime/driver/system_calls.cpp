@@ -135,24 +135,25 @@ void shorten_write(io_uring_sqe& sqe) noexcept {
 /// Reads on the loop what is in the page cache, as a ring does. Anything less is for a thread, which can tell the end
 /// of the file from bytes that are still on the disk. With `O_DIRECT` the call would wait for the disk despite the
 /// flag.
-attempt try_stored(const io_uring_sqe& sqe) noexcept {
+attempt try_stored(const io_uring_sqe& sqe, known_as known) noexcept {
   if (sqe.opcode != IORING_OP_READ || sqe.len > longest_read_on_loop) return would_block;
-  if ((fcntl(sqe.fd, F_GETFL) & O_DIRECT) != 0) return would_block;
+  if (known != known_as::cached_file && (fcntl(sqe.fd, F_GETFL) & O_DIRECT) != 0) return would_block;
   const auto offset = static_cast<off_t>(sqe.off);
   const int result = transfer(sqe, offset, RWF_NOWAIT);
-  if (result <= 0) return would_block;
+  if (result < 0) return would_block;
+  if (result == 0) return ended(transfer(sqe, offset));  // Linux 5.9 and 5.10 may say that before the end.
   if (offset == current_position || std::cmp_equal(result, sqe.len)) return ended(result);
   struct stat status{};
   const bool is_device = fstat(sqe.fd, &status) == 0 && S_ISCHR(status.st_mode);  // Reading may have used the bytes up.
   return is_device ? ended(result) : would_block;
 }
 
-attempt try_transfer(io_uring_sqe& sqe, bool known_stream) noexcept {
-  if (static_cast<off_t>(sqe.off) > 0) return try_stored(sqe);
-  if (!known_stream) {
+attempt try_transfer(io_uring_sqe& sqe, known_as known) noexcept {
+  if (known == known_as::cached_file || static_cast<off_t>(sqe.off) > 0) return try_stored(sqe, known);
+  if (known == known_as::nothing) {
     struct stat status{};
     if (fstat(sqe.fd, &status) != 0) return ended(-errno);
-    if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) || S_ISDIR(status.st_mode)) return try_stored(sqe);
+    if (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) || S_ISDIR(status.st_mode)) return try_stored(sqe, known);
   }
 
   sqe.off = static_cast<std::uint64_t>(current_position);  // io_uring also takes 0 for a stream.
@@ -190,7 +191,7 @@ attempt try_connect(const io_uring_sqe& sqe) noexcept {
 
 }  // namespace
 
-attempt try_without_blocking(io_uring_sqe& sqe, bool known_stream) noexcept {
+attempt try_without_blocking(io_uring_sqe& sqe, known_as known) noexcept {
   if (needs_a_ring(sqe)) return ended(-EOPNOTSUPP);
   switch (sqe.opcode) {
     case IORING_OP_NOP: return ended(0);
@@ -206,7 +207,7 @@ attempt try_without_blocking(io_uring_sqe& sqe, bool known_stream) noexcept {
     case IORING_OP_CONNECT: return try_connect(sqe);
     case IORING_OP_SHUTDOWN: return ended(result_of(shutdown(sqe.fd, static_cast<int>(sqe.len))));
     default:
-      if (is_transfer(sqe)) return try_transfer(sqe, known_stream);
+      if (is_transfer(sqe)) return try_transfer(sqe, known);
       return always_blocks(sqe) ? would_block : ended(-EOPNOTSUPP);
   }
 }

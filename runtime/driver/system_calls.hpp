@@ -19,9 +19,12 @@ struct attempt {
   int result = 0;
 };
 
+/// What a request's file is, if there is no need to ask the kernel.
+enum class known_as : std::uint8_t { nothing, stream, cached_file };
+
 /// Never blocks. It may shorten a write that is left to `call_blocking`, so that the call ends whatever the reader
-/// does. `known_stream` says that epoll has taken this very file, which saves asking what kind it is.
-attempt try_without_blocking(io_uring_sqe& sqe, bool known_stream = false) noexcept;
+/// does.
+attempt try_without_blocking(io_uring_sqe& sqe, known_as known = known_as::nothing) noexcept;
 
 /// Gives a count or a descriptor, or a negated `errno`.
 int call_blocking(const io_uring_sqe& sqe) noexcept;

@@ -25,10 +25,7 @@ namespace {
 class uring_driver final : public io_driver {
  public:
   explicit uring_driver(const driver_settings& settings)
-      : settings_(settings),
-        owned_ring_(spare_or_new_ring(settings)),
-        doorbell_(ring_.fd()),
-        plain_(*this, settings.in_flight) {
+      : settings_(settings), owned_ring_(spare_or_new_ring(settings)), doorbell_(ring_.fd()), plain_(*this, settings) {
     ring_.submit_and_collect();  // Clears the doorbell's trial ring.
     reap();
     if (settings.hosted) plain_.kernel().watch_own(ring_.fd());
@@ -81,7 +78,7 @@ class uring_driver final : public io_driver {
     if (settings_.hosted) {
       if (!has_events()) wait_as_a_host_would(timeout);
       poll();
-    } else if (has_plain_work()) {
+    } else if (must_poll_plain() || !plain_.allows_sleep()) {
       poll();
     } else {
       ring_.submit_and_wait(timeout);

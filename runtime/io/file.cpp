@@ -50,7 +50,7 @@ class in_use {
 
 /// Refuses what has no offsets, and makes the rest blocking: on a non-blocking file io_uring does not wait for the
 /// disk.
-void make_ready(int fd, const std::string& action) {
+detail::file_kind make_ready(int fd, const std::string& action) {
   struct stat status{};
   if (fstat(fd, &status) != 0) throw_errno(errno, action);
   if (S_ISDIR(status.st_mode)) throw_errno(EISDIR, action);
@@ -58,6 +58,7 @@ void make_ready(int fd, const std::string& action) {
     throw_errno(ESPIPE, action, "it is a pipe, socket or terminal; use pipe_stream");
   }
   fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) & ~O_NONBLOCK);
+  return detail::storage_kind(fd, status.st_mode);
 }
 
 task<file_status> status_of_open(shared_file target) {
@@ -115,15 +116,19 @@ task<int> open_past_lease(Open open) {
 }
 
 /// Takes over what an open has given.
-shared_file as_file(int result, const std::string& action, std::string name) {
+file as_file(int result, const std::string& action, std::string name) {
   if (result < 0) throw_errno(-result, action);
   detail::unique_fd opened = detail::new_descriptor(result);
   if (!opened) throw_errno(errno, action);
-  make_ready(opened.get(), action);
-  return descriptor::make(std::move(opened), std::move(name));
+  const detail::file_kind kind = make_ready(opened.get(), action);
+  return {descriptor::make(std::move(opened), std::move(name)), kind};
 }
 
 }  // namespace
+
+detail::file_kind detail::storage_kind(int fd, mode_t type) noexcept {
+  return S_ISREG(type) && (fcntl(fd, F_GETFL) & O_DIRECT) == 0 ? file_kind::cached_file : file_kind::storage;
+}
 
 task<struct statx> detail::ask_statx(int directory, const char* path, int flags, std::string action) {
   struct statx answer{};
@@ -152,7 +157,7 @@ task<file> file::open(path_text path, file_mode mode, unsigned permissions) {
     co_return fd.value_or(-fd.error().value());
   };
   const int result = co_await open_past_lease(attempt);
-  co_return file(as_file(result, action, path.quoted()));
+  co_return as_file(result, action, path.quoted());
 }
 
 task<file> file::open_beneath(path_text directory, path_text name) {
@@ -163,14 +168,14 @@ task<file> file::open_beneath(path_text directory, path_text name) {
   const int result = co_await open_past_lease(attempt);
   if (result == -EXDEV) throw_errno(EXDEV, action, "it leads outside that directory");
   if (result == -ENOSYS) throw_errno(ENOSYS, action, "this needs Linux 5.6 or later");
-  co_return file(as_file(result, action, name.quoted()));
+  co_return as_file(result, action, name.quoted());
 }
 
 file file::adopt(int fd) {
   std::string name = fmt::format("descriptor {}", fd);
-  make_ready(fd, "adopt " + name);
+  const detail::file_kind kind = make_ready(fd, "adopt " + name);
   fcntl(fd, F_SETFD, FD_CLOEXEC);
-  return file(descriptor::make(detail::unique_fd(fd), std::move(name)));
+  return {descriptor::make(detail::unique_fd(fd), std::move(name)), kind};
 }
 
 task<file_status> file::status() const { return status_of_open(shared_descriptor()); }

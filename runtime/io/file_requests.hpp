@@ -19,6 +19,9 @@ ring_wait request(std::string action, void (*prepare)(io_uring_sqe*, Parameters.
   return {std::move(action), [&](io_uring_sqe& sqe) { prepare(&sqe, arguments...); }, ring_wait::author::gyre};
 }
 
+/// For a file of this type that is no pipe, socket or terminal.
+file_kind storage_kind(int fd, mode_t type) noexcept;
+
 /// `offload` on the threads that are kept for files.
 template <class F>
 auto file_call(F function) {

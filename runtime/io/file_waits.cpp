@@ -95,7 +95,7 @@ bool basic_file_wait::needs_more(int result) noexcept {
 }
 
 void basic_file_wait::on_finished() noexcept {
-  if (!wanted_.writes && raw_result() == -EIO && wanted_.kind != file_kind::storage && has_hung_up(target()->fd())) {
+  if (!wanted_.writes && raw_result() == -EIO && has_hung_up(target()->fd())) {
     end_with(0);
   }
   if (wanted_.writes && raw_result() == 0) end_with(-EIO);  // A device that takes nothing, and gives no reason.

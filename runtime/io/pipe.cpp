@@ -3,6 +3,7 @@
 #include <gyre/core/errors.hpp>
 #include <gyre/core/this_task.hpp>
 #include "io/descriptor.hpp"
+#include "io/file_requests.hpp"
 #include "io/pipes.hpp"
 
 #include <fcntl.h>
@@ -35,7 +36,7 @@ bool can_be_reopened(int fd, mode_t mode) noexcept {
 
 file_kind shared_kind(int fd, mode_t mode) noexcept {
   if (S_ISSOCK(mode)) return file_kind::shared_socket;
-  return S_ISFIFO(mode) || isatty(fd) == 1 ? file_kind::shared_pipe : file_kind::storage;
+  return S_ISFIFO(mode) || isatty(fd) == 1 ? file_kind::shared_pipe : detail::storage_kind(fd, mode);
 }
 
 // O_NONBLOCK belongs to the open file, which a duplicate shares. Opening it anew gives one that is ours alone, but

@@ -21,6 +21,9 @@ class operation : public list_node {
   /// Zero if that is unknown. A driver that knows may keep watching the file between requests.
   [[nodiscard]] virtual std::uint64_t file_identity() const noexcept { return 0; }
 
+  /// Whether that is known to be a regular file that is read through the page cache, which saves a driver asking.
+  [[nodiscard]] virtual bool is_on_cached_file() const noexcept { return false; }
+
  protected:
   operation() = default;
   operation(operation&&) = default;

@@ -59,14 +59,14 @@ class file : public detail::sequential_file {
   ///
   /// Cancellation: safe; it can be repeated.
   detail::file_wait<std::size_t> read_at(std::uint64_t offset, mutable_bytes buffer) noexcept {
-    return {shared_descriptor(), buffer, {.writes = false, .whole = true, .offset = offset}};
+    return {shared_descriptor(), buffer, {.writes = false, .whole = true, .offset = offset, .kind = kind()}};
   }
 
   /// Writes all the bytes at `offset`.
   ///
   /// Cancellation: a part may have been written; it can be repeated.
   detail::file_wait<void> write_at(std::uint64_t offset, held<const_bytes> bytes) noexcept {
-    return {shared_descriptor(), std::move(bytes), {.writes = true, .whole = true, .offset = offset}};
+    return {shared_descriptor(), std::move(bytes), {.writes = true, .whole = true, .offset = offset, .kind = kind()}};
   }
 
   /// Asks the file system about the file.
@@ -91,9 +91,9 @@ class file : public detail::sequential_file {
   /// Cancellation: a part may have been reserved.
   task<> allocate(std::uint64_t size);
 
- private:
-  explicit file(std::shared_ptr<detail::descriptor> opened) noexcept
-      : sequential_file(std::move(opened), detail::file_kind::storage) {}
+  // Gyre's own.
+  file(std::shared_ptr<detail::descriptor> opened, detail::file_kind kind) noexcept
+      : sequential_file(std::move(opened), kind) {}
 };
 
 }  // namespace gyre

@@ -16,7 +16,8 @@ namespace gyre::detail {
 
 /// What it takes to use a descriptor without blocking the loop and without `SIGPIPE`.
 enum class file_kind : std::uint8_t {
-  storage,      ///< A file or a plain device. The driver does it all.
+  cached_file,  ///< A regular file without `O_DIRECT`. The driver does it all.
+  storage,      ///< The same for any other file, or a plain device.
   own_pipe,     ///< A pipe or terminal whose open file is Gyre's alone, and non-blocking.
   shared_pipe,  ///< One that must stay blocking. Where the kernel cannot be told not to wait, a thread makes the call.
   shared_socket,  ///< The same for a socket, whose calls can always be told so.
@@ -55,6 +56,7 @@ class basic_file_wait : public direct_wait {
   [[nodiscard]] bool is_direct() const noexcept;
   [[nodiscard]] std::span<std::byte> next_bytes() const noexcept;
 
+  [[nodiscard]] bool is_on_cached_file() const noexcept final { return wanted_.kind == file_kind::cached_file; }
   int attempt(int fd) noexcept final;
   void prepare_on(int fd, io_uring_sqe& sqe) noexcept final;
   bool needs_more(int result) noexcept final;

@@ -42,6 +42,8 @@ class sequential_file : public handle {
   sequential_file(std::shared_ptr<descriptor> opened, file_kind kind) noexcept
       : handle(std::move(opened)), kind_(kind) {}
 
+  [[nodiscard]] file_kind kind() const noexcept { return kind_; }
+
  private:
   file_kind kind_ = file_kind::storage;
 };
