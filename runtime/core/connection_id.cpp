@@ -34,8 +34,12 @@ silence_probe::silence_probe(const strand& timing_out) noexcept
 silence_probe::~silence_probe() { active_probe = outer_; }
 
 void silence_probe::note_cancelled_wait(connection_id connection) noexcept {
-  if (active_probe != nullptr && client_served_by(&active_probe->line_) == connection)
+  if (active_probe == nullptr) return;
+  if (client_served_by(&active_probe->line_) == connection) {
     active_probe->found_ = connection;
+  } else {
+    active_probe->found_other_ = true;
+  }
 }
 
 }  // namespace gyre::detail

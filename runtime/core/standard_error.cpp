@@ -26,22 +26,35 @@ constexpr std::chrono::seconds patience_with_reader{3};
 
 constexpr std::string_view line_start = "gyre: ";
 
+mode_t file_type() noexcept {
+  struct stat status{};
+  return fstat(STDERR_FILENO, &status) == 0 ? status.st_mode : 0;
+}
+
+/// False if standard error is closed, or a connection has taken its number.
+bool has_destination() noexcept {
+  return is_standard_stream(STDERR_FILENO) || (file_type() != 0 && !S_ISSOCK(file_type()));
+}
+
 /// Writes what standard error takes at once of the line for `message`, and gives the count. A file has no reader to
 /// wait for. It takes no memory, so that a lack of it can be reported.
 std::size_t write_without_waiting(std::string_view message) noexcept {
-  struct stat status{};
-  const bool is_file = fstat(STDERR_FILENO, &status) == 0 && S_ISREG(status.st_mode);
   const auto part = [](std::string_view text) { return iovec{const_cast<char*>(text.data()), text.size()}; };
   const std::array parts{part(line_start), part(message), part("\n")};
   const sigpipe_blocker blocked;
-  const ssize_t count = pwritev2(STDERR_FILENO, parts.data(), parts.size(), -1, is_file ? 0 : RWF_NOWAIT);
+  ssize_t count = pwritev2(STDERR_FILENO, parts.data(), parts.size(), -1, S_ISREG(file_type()) ? 0 : RWF_NOWAIT);
+  if (count < 0 && errno == EOPNOTSUPP) {
+    // A terminal takes no such flag, and neither does a pipe on older kernels.
+    const unique_fd own = new_descriptor(open("/proc/self/fd/2", O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+    count = writev(own.get(), parts.data(), parts.size());
+  }
   blocked.discard();
   return static_cast<std::size_t>(std::max<ssize_t>(count, 0));
 }
 
 /// Blocks until it has written some of the text, and gives the count. After a failure, all of it counts as written.
 std::size_t write_waiting(std::string_view text) noexcept {
-  while (is_standard_stream(STDERR_FILENO)) {
+  while (has_destination()) {
     const ssize_t count = write(STDERR_FILENO, text.data(), std::min<std::size_t>(text.size(), PIPE_BUF));
     if (count > 0) return static_cast<std::size_t>(count);
     if (count == 0 || (errno != EAGAIN && errno != EINTR)) break;
@@ -122,7 +135,7 @@ class line_queue {
 
 void write_to_standard_error(std::string_view message) noexcept {
   try {
-    if (is_standard_stream(STDERR_FILENO)) immortal<line_queue>().write(message);
+    if (has_destination()) immortal<line_queue>().write(message);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): there is nowhere left to say so
   }
 }

@@ -18,19 +18,10 @@ namespace {
 
 constinit thread_local bool exiting_from_work = false;
 
-/// `exit` destroys the calling thread's `thread_local`s before any static.
-void watch_for_exit() noexcept {
-  struct watch {
-    ~watch() { exiting_from_work = this_thread.loop != nullptr || this_thread.offloaded != nullptr; }
-  };
-  static thread_local const watch own;
-}
-
 /// Threads, signal handlers and the destructors of pthread keys all outlast the last loop, so a library that contains
 /// Gyre must not be unloaded. This cannot wait for the first thread: a plugin's constructor may start that and wait for
 /// it, while holding the lock that `dlopen` takes.
 [[gnu::constructor]] void stay_loaded() noexcept {
-  watch_for_exit();
   Dl_info found{};
   link_map* module = nullptr;
   if (dladdr1(reinterpret_cast<void*>(&stay_loaded), &found, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP) != 0 &&
@@ -80,6 +71,14 @@ void start_detached_thread(const std::string& name, runs_code_of whom, unique_fu
     cpu_set::of_process().apply();
     body();
   }).detach();
+}
+
+// `exit` destroys the calling thread's `thread_local`s before any static.
+void watch_for_exit() noexcept {
+  struct watch {
+    ~watch() { exiting_from_work = this_thread.loop != nullptr || this_thread.offloaded != nullptr; }
+  };
+  static thread_local const watch own;
 }
 
 bool is_exiting_from_work() noexcept { return exiting_from_work; }

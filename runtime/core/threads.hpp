@@ -17,6 +17,9 @@ enum class runs_code_of : std::uint8_t { users, gyre };
 /// The same for a thread that serves the whole process, and so may use all of its CPUs.
 void start_detached_thread(const std::string& name, runs_code_of whom, unique_function<void()> body);
 
+/// For a thread that is about to run users' work.
+void watch_for_exit() noexcept;
+
 /// Whether a task or an offloaded callable has called `exit` on this thread, which is now running the destructors of
 /// statics. They must not wait for work, because that may be waiting for the caller.
 [[nodiscard]] bool is_exiting_from_work() noexcept;

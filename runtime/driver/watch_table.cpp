@@ -3,6 +3,7 @@
 #include "driver/system_calls.hpp"
 
 #include <netinet/in.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <cerrno>
@@ -17,13 +18,19 @@ bool is_plain_receive(const io_uring_sqe& sqe) noexcept {
   return sqe.opcode == IORING_OP_RECV && sqe.msg_flags == 0 && sqe.flags == 0 && sqe.len != 0;
 }
 
+int socket_option(int fd, int name) noexcept {
+  int value = 0;
+  socklen_t size = sizeof value;
+  return getsockopt(fd, SOL_SOCKET, name, &value, &size) == 0 ? value : -1;
+}
+
 bool is_tcp(int fd) noexcept {
-  const auto option = [fd](int name) {
-    int value = 0;
-    socklen_t size = sizeof value;
-    return getsockopt(fd, SOL_SOCKET, name, &value, &size) == 0 ? value : -1;
-  };
-  return option(SO_PROTOCOL) == IPPROTO_TCP && option(SO_TYPE) == SOCK_STREAM;
+  return socket_option(fd, SO_PROTOCOL) == IPPROTO_TCP && socket_option(fd, SO_TYPE) == SOCK_STREAM;
+}
+
+bool takes_no_more_datagrams(int fd) noexcept {
+  pollfd own{.fd = fd, .events = POLLRDHUP, .revents = 0};
+  return socket_option(fd, SO_TYPE) == SOCK_DGRAM && poll(&own, 1, 0) > 0 && (own.revents & POLLRDHUP) != 0;
 }
 
 std::uint16_t as_mask(std::uint32_t events) noexcept { return static_cast<std::uint16_t>(events); }
@@ -72,7 +79,9 @@ int watch_table::park(operation& request, const io_uring_sqe& sqe) noexcept {
   const std::uint64_t identity = request.file_identity();
   const bool same_file = identity != 0 && identity == entry.identity;
   if (!same_file) entry.input_shut_down = false;
-  if (entry.input_shut_down && (sqe.opcode == IORING_OP_RECVMSG || sqe.opcode == IORING_OP_RECV)) return EAGAIN;
+  const bool receives = sqe.opcode == IORING_OP_RECVMSG || sqe.opcode == IORING_OP_RECV;
+  // The event may have come from an earlier owner of the number, which is still open elsewhere.
+  if (entry.input_shut_down && receives && takes_no_more_datagrams(sqe.fd)) return EAGAIN;
   const std::uint32_t kept = same_file || !entry.waiting.empty() ? entry.registered : 0;
   const std::uint32_t events = awaited_events(sqe) | always_reported;
   if (!same_file || (events & ~kept) != 0) {

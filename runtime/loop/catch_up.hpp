@@ -21,18 +21,22 @@ class catch_up {
   /// For every turn, with the real time. Gives the time up to which timers may fire, or `instant::min()`.
   instant judge_until(engine& loop, instant now) noexcept {
     const nanoseconds gap = now - std::exchange(last_turn_, now);
-    return gap < least_pause && !is_under_way() ? now : judge_after_pause(loop, now, gap);
+    const instant until = gap < least_pause && !is_under_way() ? now : judge_after_pause(loop, now, gap);
+    is_holding_timers_ = until == instant::min();
+    return until;
   }
 
   /// The loop has had no reason to take a turn for so long. Its first sleep began when the clock did.
   void excuse(nanoseconds slept) noexcept { last_turn_ += slept; }
 
-  [[nodiscard]] bool is_under_way() const noexcept { return rounds_left_ != 0; }
+  /// Whether the latest turn let none fire.
+  [[nodiscard]] bool is_holding_timers() const noexcept { return is_holding_timers_; }
 
  private:
   static constexpr nanoseconds least_pause = std::chrono::milliseconds(10);
   static constexpr unsigned max_rounds = 64;
 
+  [[nodiscard]] bool is_under_way() const noexcept { return rounds_left_ != 0; }
   instant judge_after_pause(engine& loop, instant now, nanoseconds gap) noexcept;
 
   instant last_turn_;
@@ -41,6 +45,7 @@ class catch_up {
   nanoseconds later_pause_{};        ///< The longest pause since it began, which calls for catching up again.
   std::uint64_t round_ends_at_ = 0;  ///< In tasks run.
   unsigned rounds_left_ = 0;
+  bool is_holding_timers_ = false;
 };
 
 }  // namespace gyre::detail

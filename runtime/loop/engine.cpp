@@ -78,6 +78,7 @@ std::optional<cpu_pin> engine::pin() const {
 }
 
 void engine::open(home place) {
+  watch_for_exit();
   const bool hosted = place == home::host;
   auto made = make_driver({.kind = options_.driver,
                            .ring_entries = options_.ring_entries,

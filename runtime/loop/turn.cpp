@@ -72,7 +72,7 @@ instant engine::turn_for_host() noexcept {
   // The host's own work between two polls may be a pause each time, and timers must not wait a poll for each round.
   do {
     take_turn();
-  } while (catch_up_.is_under_way() && timers_.next_deadline() <= real_time_);
+  } while (catch_up_.is_holding_timers() && timers_.next_deadline() <= real_time_);
   driver_->poll();
   if (!has_work()) {
     if (!life_.is_ending()) {
@@ -183,7 +183,8 @@ std::optional<instant> engine::fall_asleep() noexcept {
 void engine::wake_up() noexcept {
   tasks_->mailbox().wake_up();
   const instant asleep_since = std::exchange(real_time_, real_now());
-  catch_up_.excuse(std::clamp(std::exchange(planned_wake_, never), asleep_since, real_time_) - asleep_since);
+  // After a sleep that ran to its deadline, there is no telling how long ago the I/O that has ended came.
+  if (real_time_ < std::exchange(planned_wake_, never)) catch_up_.excuse(real_time_ - asleep_since);
   activity_.enter(activity::busy, real_time_);
   if (watched_) loop_registry::instance().note_activity();
 }

@@ -134,6 +134,10 @@ task<std::size_t> tls_session::write_some(pointer self, held<const_bytes> bytes)
     co_await self->send();
   } catch (const cancelled&) {
     self->owes_bytes_ = true;  // A record cannot be taken back, so it counts as written.
+    if (!self->is_open()) {    // Unless the close came too early to know of it.
+      self->note_nothing_owed();
+      throw;
+    }
   }
   co_return count;
 }

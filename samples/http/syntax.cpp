@@ -1,7 +1,5 @@
 #include "syntax.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 
 namespace http {
@@ -33,8 +31,8 @@ std::string_view take_until(char separator, std::string_view& text) noexcept {
 }  // namespace
 
 bool same_word(std::string_view given, std::string_view word) noexcept {
-  given = trimmed(given);
-  return given.size() == word.size() && strncasecmp(given.data(), word.data(), word.size()) == 0;
+  const auto lowered = [](char each) { return is_letter(each) ? each | 0x20 : each; };
+  return std::ranges::equal(trimmed(given), word, {}, lowered, lowered);
 }
 
 bool is_host(std::string_view value) noexcept {

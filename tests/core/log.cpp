@@ -57,6 +57,21 @@ TEST_CASE("a standard error that nobody reads holds up no loop, and what does no
   CHECK(numbers_accounted_for(text) == count);
 }
 
+TEST_CASE("a line is on a terminal when the call returns, also if standard error is close-on-exec") {
+  if (!in_own_process()) return;
+  const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
+  std::array<char, 64> text{};
+  REQUIRE((unlockpt(terminal) == 0 && ptsname_r(terminal, text.data(), text.size()) == 0));
+  REQUIRE(dup3(open(text.data(), O_WRONLY | O_NOCTTY), STDERR_FILENO, O_CLOEXEC) == STDERR_FILENO);
+  alarm(60);
+  if (fork() == 0) {
+    gyre::detail::log("last words");
+    _exit(0);
+  }
+  REQUIRE(read(terminal, text.data(), text.size()) > 0);
+  CHECK(std::string_view(text.data()).starts_with("gyre: "));
+}
+
 TEST_CASE("what the log has queued is written at exit") {
   constexpr int count = 2000;
   if (const auto ending = ending_of_own_process()) {

@@ -78,7 +78,7 @@ TEST_CASE("loops and plain calls that write to one open file lose none of each o
   const int count = testing::rounds_for_machine(40'000);
   const scratch_directory folder;
   const int fd = open((folder / "log").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-  gyre::loop_group loops(2);
+  const gyre::loop_group loops(2);
   auto first = loops[0].spawn(print_lines(fd, count));
   auto second = loops[1].spawn(print_lines(fd, count));
   int plain_lines = 0;
@@ -102,7 +102,7 @@ TEST_CASE("loops that read from one open file get each byte once") {
       total += count;
     }
   };
-  gyre::loop_group loops(2);
+  const gyre::loop_group loops(2);
   auto first = loops[0].spawn(count_bytes);
   auto second = loops[1].spawn(count_bytes);
   CHECK(first.get() + second.get() == size);

@@ -155,7 +155,21 @@ TEST_CASE("a forked child has the dispositions from before the signal_set") {
   CHECK(raise_and_go_on() == 0);
 }
 
-TEST_CASE("exit ends the process from an offload and from a task, with a static loop and task group") {
+TEST_CASE("exit ends the process from a task on a user's thread, with a static task group") {
+  if (const auto ending = testing::ending_of_own_process()) {
+    CHECK_MESSAGE(ending->status == 42, ending->output);
+    return;
+  }
+  static gyre::task_group tasks;
+  const auto leave = []() -> task<> {
+    tasks.spawn(testing::forever());
+    co_await gyre::yield();
+    std::exit(42);  // NOLINT(concurrency-mt-unsafe): only one thread calls it
+  };
+  std::thread([&] { gyre::run(leave()); }).join();
+}
+
+TEST_CASE("exit ends the process from an offload, with a static loop and task group") {
   if (const auto ending = testing::ending_of_own_process()) {
     CHECK_MESSAGE(ending->status == 42, ending->output);
     return;

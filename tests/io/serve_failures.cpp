@@ -67,6 +67,11 @@ task<> use_backend_that_hangs(tcp_stream& /*peer*/) {
   co_await gyre::with_timeout(1ms, read_forever(backend.first));
 }
 
+task<> relay_to_backend_that_hangs(tcp_stream& peer) {
+  auto backend = co_await tcp_pair();
+  co_await gyre::with_timeout(1ms, gyre::copy_both_ways(peer, backend.first));
+}
+
 }  // namespace
 
 TEST_CASE("serve logs the reset or the silence of a backend") {
@@ -76,6 +81,7 @@ TEST_CASE("serve logs the reset or the silence of a backend") {
   const outcome silence = serve_with(use_backend_that_hangs, client::stays_silent);
   CHECK(silence.failures == 1);
   CHECK(contains(silence.log, "timed out"));
+  CHECK(serve_with(relay_to_backend_that_hangs, client::stays_silent).failures == 1);
 }
 
 TEST_CASE("serve only counts the reset or the silence of a handler's own client, in any of its children") {

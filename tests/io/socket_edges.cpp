@@ -110,6 +110,26 @@ TEST_CASE("the address of a socket that is closed during a wait can be bound at 
   });
 }
 
+TEST_CASE("the end of a closed socket that is still open elsewhere is not taken for that of its number's next owner") {
+  testing::in_task([]() -> task<> {
+    std::array<char, 8> buffer{};
+    auto earlier = gyre::unix_stream::pair();
+    const int number = earlier.first.native_handle();
+    const auto copy = gyre::unix_stream::adopt(dup(number));
+    co_await failure_of(gyre::with_timeout(1ms, earlier.first.read_some(buffer)));
+    earlier.first.close();
+
+    auto later = gyre::unix_stream::pair();
+    REQUIRE(later.first.native_handle() == number);
+    auto reading = gyre::spawn(later.first.read_some(buffer));
+    co_await gyre::sleep_for(1ms);
+    earlier.second.close();
+    co_await gyre::sleep_for(5ms);
+    co_await later.second.write_all("hello");
+    CHECK_EQ(co_await reading, 5);
+  });
+}
+
 TEST_CASE("a second accept or receive at once is called that") {
   testing::in_task([]() -> task<> {
     auto listener = gyre::tcp_listener::bind("127.0.0.1:0");

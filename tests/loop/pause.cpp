@@ -87,6 +87,38 @@ TEST_CASE("after a stall on a hosted loop, only the peers that were silent time 
   checking.get();
 }
 
+TEST_CASE("a host that comes back just after the deadline does not time out a peer that answered long before") {
+  gyre::hosted_loop hosted;
+  auto link = gyre::run(testing::tcp_pair());
+  auto reading = hosted.loop().spawn(read_under_idle_deadline(link.first, 200ms));
+  while (!hosted.next_deadline()) hosted.poll();
+  for (int polls = 0; polls < 10; ++polls) hosted.poll();
+  gyre::run(link.second.write_all(reply));
+  std::this_thread::sleep_until(std::chrono::steady_clock::time_point(hosted.next_deadline()->time_since_epoch()) +
+                                1ms);
+  while (!reading.done()) hosted.poll();
+  CHECK_NOTHROW(reading.get());
+}
+
+TEST_CASE("a hosted loop that stalls again and again gives its host the thread back") {
+  gyre::hosted_loop hosted;
+  int stalls = 0;
+  hosted.loop().spawn([&stalls]() -> task<> {
+    for (; stalls < 60; ++stalls) {
+      std::this_thread::sleep_for(12ms);
+      co_await gyre::yield();
+    }
+  });
+  for (int job = 0; job < 30; ++job) hosted.loop().schedule_at_fixed_rate(job * 1ms, 5ms, [] {});
+  int most_in_one_poll = 0;
+  while (stalls < 60) {
+    const int before = stalls;
+    hosted.poll();
+    most_in_one_poll = std::max(most_in_one_poll, stalls - before);
+  }
+  CHECK(most_in_one_poll < 20);
+}
+
 TEST_CASE("a loop that stalls again and again, and is never idle, still fires its timers") {
   testing::in_task([]() -> task<> {
     const auto stall_forever = []() -> task<> {

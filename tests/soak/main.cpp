@@ -88,7 +88,7 @@ void run(std::chrono::seconds length, std::uint64_t seed) {
   for (int quarter = 1; quarter <= 4; ++quarter) {
     do {
       alarm(seconds_for_a_round);
-      steps += play_round(round_seed, residents);
+      std::thread([&] { steps += play_round(round_seed, residents); }).join();  // A thread keeps the rings of `run`.
       expect(holdings::now().descriptors == descriptors, "a round closes every descriptor that it opens");
       ++round_seed;
     } while (4 * (gyre::loop_clock::now() - start) < quarter * length);

@@ -32,6 +32,13 @@ TEST_CASE("a send that is awaited in place leaves a named value alone unless it 
         const auto sent = co_await gyre::as_result(gyre::with_timeout(1s, items.send(std::move(text))));
         CHECK(sent.error() == std::errc::timed_out);
         CHECK(text == long_text('a'));  // NOLINT(bugprone-use-after-move)
+
+        struct derived_text : std::string {
+          using std::string::string;
+        };
+        derived_text derived(100, 'a');
+        const auto second = co_await gyre::as_result(gyre::with_timeout(1s, items.send(std::move(derived))));
+        CHECK((!second && derived.size() == 100));  // NOLINT(bugprone-use-after-move)
       },
       testing::virtual_time());
 }

@@ -30,6 +30,17 @@ TEST_CASE_FIXTURE(setting, "the bytes that a cancelled write has counted arrive 
   });
 }
 
+TEST_CASE_FIXTURE(setting, "a write that is cancelled and closed in one go counts no bytes that are lost") {
+  testing::in_task([&]() -> task<> {
+    two_ends ends = co_await connect(1000);
+    auto writing = gyre::spawn(ends.client.write_some(testing::noise(50'000)));
+    co_await gyre::sleep_for(1ms);
+    writing.cancel();
+    ends.client.close();
+    CHECK(co_await testing::throws<gyre::future_cancelled>(std::move(writing)));
+  });
+}
+
 TEST_CASE_FIXTURE(setting, "a line that a TLS peer has cut off is an error, even before close_notify") {
   testing::in_task([&]() -> task<> {
     two_ends ends = co_await connect();

@@ -9,7 +9,7 @@ namespace gyre::detail {
 
 class strand;
 
-enum class connection_id : std::uint32_t { none };
+enum class connection_id : std::uint32_t { none };  // NOLINT(performance-enum-size): the others have no names
 
 template <class Stream>
 connection_id connection_of(const Stream& stream) noexcept {
@@ -35,13 +35,14 @@ class silence_probe {
   /// For a wait on `connection` that is being cancelled.
   static void note_cancelled_wait(connection_id connection) noexcept;
 
-  /// The client, if it was being waited for.
-  [[nodiscard]] connection_id silent_client() const noexcept { return found_; }
+  /// The client, if it was being waited for and no other connection was.
+  [[nodiscard]] connection_id silent_client() const noexcept { return found_other_ ? connection_id::none : found_; }
 
  private:
   const strand& line_;
   silence_probe* outer_;
   connection_id found_ = connection_id::none;
+  bool found_other_ = false;
 };
 
 }  // namespace gyre::detail

@@ -176,9 +176,10 @@ class promise {
   /// Calls `handler` when the future is cancelled, on the canceller's thread, or now if it already is. The handler
   /// should stop the work; a task that owns the future goes on waiting until the promise has a result or is dropped.
   ///
-  /// A copy of the promise that the handler has captured does not keep it from being broken.
+  /// A copy of the promise that the handler's own lambda has captured does not keep it from being broken. One behind a
+  /// pointer, as in a `std::function`, does.
   /// Without a handler there is nothing to stop, so cancelling ends the future at once.
-  template <std::convertible_to<detail::unique_function<void()>> F>
+  template <std::convertible_to<detail::unique_function<void()>> F = detail::unique_function<void()>>
   void on_cancel(F&& handler) const {
     // The handler may be given this very copy.
     const detail::promise_copy own = state_;

@@ -19,7 +19,7 @@ struct kept_value : pooled_object {
 template <class T>
 struct kept final : kept_value {
   template <class Given>
-  explicit kept(Given&& given) : value(std::forward<Given>(given)) {}
+  kept(std::in_place_t /*tag*/, Given&& given) : value(std::forward<Given>(given)) {}
   T value;
 };
 
@@ -33,7 +33,7 @@ concept owning_temporary = !std::is_reference_v<Given> && !std::is_pointer_v<Giv
 
 }  // namespace detail
 
-/// A parameter for what a wait goes on using after the call has returned. It takes whatever a `View` does.
+/// A parameter for what a wait goes on using after the call has returned. It takes what converts to a `View`.
 ///
 /// A temporary, such as a string that was just formatted, is moved into the wait, so the wait can be stored or spawned.
 /// A named object, or what a view refers to, is only borrowed and must last until the wait ends.
@@ -47,13 +47,17 @@ class held : public View {
   held(Given&& given) : View() {
     if constexpr (detail::owning_temporary<Given>) {
       detail::refuse_if_fragile_argument<Given>();
-      auto made = std::make_unique<detail::kept<std::remove_const_t<Given>>>(std::forward<Given>(given));
+      auto made = std::make_unique<detail::kept<std::remove_const_t<Given>>>(std::in_place, std::forward<Given>(given));
       static_cast<View&>(*this) = made->value;
       keeper_ = std::move(made);
     } else {
       static_cast<View&>(*this) = std::forward<Given>(given);
     }
   }
+
+  template <class Start, class End>
+    requires std::constructible_from<View, Start, End>
+  held(Start start, End end_or_size) : View(start, end_or_size) {}
 
   // Gyre's own.
   [[nodiscard]] View view() const noexcept { return *this; }

@@ -46,11 +46,11 @@ class channel {
   ///
   /// Returns: `wait<>`.
   template <std::convertible_to<T> Value = T &&>
-    requires(!std::is_trivially_copyable_v<T> && !std::is_same_v<Value, T>)
-  detail::guarded_wait<detail::send_wait<T>, Value> send(Value&& value) const {
+    requires(!std::is_trivially_copyable_v<T> && !detail::lendable<Value, T>)
+  [[nodiscard]] detail::guarded_wait<detail::send_wait<T>, Value> send(Value&& value) const {
     return emplace(std::forward<Value>(value));
   }
-  detail::send_wait<T> send(T value) const noexcept
+  [[nodiscard]] detail::send_wait<T> send(T value) const noexcept
     requires std::is_trivially_copyable_v<T>
   {
     return emplace(std::move(value));
@@ -60,7 +60,7 @@ class channel {
   ///
   /// Returns: `wait<>`.
   template <class... Args>
-  detail::guarded_wait<detail::send_wait<T>, Args...> emplace(Args&&... args) const {
+  [[nodiscard]] detail::guarded_wait<detail::send_wait<T>, Args...> emplace(Args&&... args) const {
     return {*state_, std::in_place, std::forward<Args>(args)...};
   }
 

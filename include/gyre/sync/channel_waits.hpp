@@ -12,6 +12,10 @@
 
 namespace gyre::detail {
 
+/// Whether a `Value&&` is an rvalue that a `T&&` binds to.
+template <class Value, class T>
+concept lendable = !std::is_const_v<Value> && (std::same_as<Value, T> || std::derived_from<Value, T>);
+
 /// An rvalue that a send borrows until the end of the caller's expression, and takes over then if it is still waiting.
 ///
 /// A send must leave a named value alone until it succeeds, and must not outlive a temporary, but cannot tell the two
@@ -20,7 +24,7 @@ namespace gyre::detail {
 template <class T>
 class loan {
  public:
-  template <std::same_as<T> Rvalue>
+  template <lendable<T> Rvalue>
   loan(Rvalue&& value) noexcept : value_(value) {}  // NOLINT(bugprone-forwarding-reference-overload)
   loan(loan&&) = delete;
   ~loan() {

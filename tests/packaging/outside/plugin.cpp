@@ -2,7 +2,7 @@
 
 #include <gyre/gyre.hpp>
 
-extern "C" int plugin_answer() {
+extern "C" [[gnu::visibility("default")]] int plugin_answer() {
   gyre::event_loop loop;
   return loop.spawn(gyre::offload([] { return 42; })).get();
 }
