@@ -53,7 +53,7 @@ held_log::~held_log() {
 
 void log(std::string_view message) noexcept {
   try {
-    if (held_messages != nullptr) return held_messages->push_back(std::string(message));
+    if (held_messages != nullptr) return static_cast<void>(held_messages->emplace_back(message));
     auto& holder = immortal<sink_holder>();
     const std::lock_guard lock(holder.mutex);
     if (const auto sink = holder.sink) return (*sink)(std::string(message));
