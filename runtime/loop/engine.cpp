@@ -123,7 +123,7 @@ void engine::join() noexcept {
 }
 
 // Most waits end too soon for it to come to polling.
-void poll_hosted_loops_until(const unique_function<bool()>& done) noexcept {
+void poll_hosted_loops_until(const std::function<bool()>& done) noexcept {
   for (int waits = 0; this_thread.first_hosted != nullptr && !done(); waits = std::min(waits + 1, 51)) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
     for (executor_host* each = this_thread.first_hosted; each != nullptr && waits > 50; each = each->next_hosted) {

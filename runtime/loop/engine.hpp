@@ -20,6 +20,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <thread>
@@ -170,7 +171,7 @@ class engine final : public executor_host, public std::enable_shared_from_this<e
 };
 
 /// For a thread that has to wait although it may host loops, which what it waits for may need: polls them until `done`.
-/// Returns at once if there are none.
-void poll_hosted_loops_until(const unique_function<bool()>& done) noexcept;
+/// Returns at once if there are none. It is for destructors, so `done` must be small enough to take no memory.
+void poll_hosted_loops_until(const std::function<bool()>& done) noexcept;
 
 }  // namespace gyre::detail

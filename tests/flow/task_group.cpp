@@ -38,6 +38,7 @@ TEST_CASE("destroying a task group that has tasks, inside a task, stops the prog
     CHECK(contains(ending->output, "co_await its join() first"));
     return;
   }
+  static_cast<void>(std::signal(SIGABRT, SIG_DFL));  // TSan objects to doctest's handler.
   std::atomic<int> live{0};
   gyre::event_loop loop;
   loop.submit([&] { abandon_task(loop, live); }).get();
