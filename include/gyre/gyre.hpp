@@ -7,6 +7,7 @@
 
 #include <gyre/core/async_generator.hpp>
 #include <gyre/core/clock.hpp>
+#include <gyre/core/custom_wait.hpp>
 #include <gyre/core/errors.hpp>
 #include <gyre/core/future.hpp>
 #include <gyre/core/log.hpp>
@@ -49,6 +50,7 @@
 #include <gyre/loop/event_loop.hpp>
 #include <gyre/loop/hosted_loop.hpp>
 #include <gyre/loop/loop_group.hpp>
+#include <gyre/loop/loop_guard.hpp>
 #include <gyre/loop/per_loop.hpp>
 #include <gyre/loop/run.hpp>
 #include <gyre/loop/sleep.hpp>

@@ -7,6 +7,8 @@
 
 namespace gyre {
 
+GYRE_THREAD_LOCAL detail::thread_context detail::this_thread;
+
 loop_clock::time_point loop_clock::now() noexcept {
   const auto* virtual_now = detail::this_thread.virtual_now;
   // The clock only moves while its loops sleep, and waking them orders the move before this.

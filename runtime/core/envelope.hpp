@@ -12,27 +12,27 @@
 namespace gyre::detail {
 
 /// Runs what a message carries.
-[[gnu::always_inline]] inline void open_message(executor& loop, message& letter) noexcept {
-  if (letter.function == nullptr) return letter.item().run(letter.item());
-  loop.announce(letter.site);
+[[gnu::always_inline]] inline void open_message(executor& loop, message& sent) noexcept {
+  if (sent.function == nullptr) return sent.item().run(sent.item());
+  loop.announce(sent.site);
   try {
-    letter.function(letter.bytes.data());
+    sent.function(sent.bytes.data());
   } catch (...) {
-    log_failure("callable submitted", letter.site, std::current_exception());
+    log_failure("callable submitted", sent.site, std::current_exception());
   }
 }
 
 /// A message as work: for the ready queue, or to give back its place in a bounded queue when it starts.
 struct envelope : work, pooled {
-  envelope(const message& contents, admission* places) noexcept : work(&open), letter(contents), place_in(places) {}
+  envelope(const message& contents, admission* places) noexcept : work(&open), sent(contents), place_in(places) {}
 
   static void open(work& item) noexcept {
     const std::unique_ptr<envelope> self(static_cast<envelope*>(&item));
     if (self->place_in != nullptr) self->place_in->give_place_back();
-    open_message(*this_thread.loop, self->letter);
+    open_message(*this_thread.loop, self->sent);
   }
 
-  message letter;
+  message sent;
   admission* place_in;
 };
 

@@ -1,10 +1,12 @@
 #include <gyre/core/future_state.hpp>
 
 #include <gyre/core/executor.hpp>
+#include <gyre/core/job.hpp>
 #include <gyre/core/log.hpp>
 #include <gyre/core/thread_context.hpp>
 #include "core/blocked_thread.hpp"
 #include "core/executor_host.hpp"
+#include "core/hand_over.hpp"
 #include "core/real_time.hpp"
 
 #include <bit>
@@ -26,7 +28,20 @@ void refuse_to_block_a_loop(const future_state& awaited) {
                        ", whose thread this is; co_await the future instead");
 }
 
+[[gnu::noinline]] void submit_or_destroy(future_state& state, work& item) {
+  try {
+    state.origin()->submit(item);
+  } catch (...) {
+    state.release();
+    throw;
+  }
+}
+
 }  // namespace
+
+void submit_job(future_state& state, work& item) {
+  if (!state.origin()->try_submit(item, nullptr)) submit_or_destroy(state, item);
+}
 
 bool future_state::observe(observer& who, const executor* here, bool may_withdraw) {
   const std::uintptr_t entry = std::bit_cast<std::uintptr_t>(&who) | (may_withdraw ? 0 : for_good);

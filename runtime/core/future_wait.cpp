@@ -26,31 +26,12 @@ bool basic_future_wait::skip(waiter who) {
   return start(who);
 }
 
-bool basic_future_wait::start_child(strand& child, waiter who, bool already_cancelled) noexcept {
-  state_ = &child;
-  park(who);
-  child.become_child(who);
-  observing_ = child.observe_undisturbed(*this);
-  if (already_cancelled) cancel();
-  starting_child_ = true;
-  child.begin_here();
-  return !std::exchange(starting_child_, false);
-}
-
 void basic_future_wait::cancel() noexcept {
   if (!observing_ || std::exchange(asked_to_cancel_, true)) return;
   if (owned_) {
     state_->cancel();
   } else if (state_->withdraw()) {
     finish_cancelled();
-  }
-}
-
-void basic_future_wait::on_ended() noexcept {
-  if (starting_child_) {
-    starting_child_ = false;
-  } else {
-    finish_from_afar();
   }
 }
 

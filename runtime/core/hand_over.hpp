@@ -1,4 +1,4 @@
-// The short ways into an executor's queues. They have a header of their own so that their few callers can inline them.
+// The short way into an executor's queues. It has a header of its own so that its few callers can inline it.
 #pragma once
 
 #include <gyre/core/executor.hpp>
@@ -7,22 +7,14 @@
 
 namespace gyre::detail {
 
-[[gnu::always_inline]] inline void executor::push_in_order(work& item) noexcept {
-  const std::uint64_t pushed = pushed_.get() + 1;
-  ready_.push(item);
-  pushed_.set(pushed);
-  if (!inbox_->has_news()) [[likely]] {
-    pushed_before_news_ = pushed;
-  }
-}
-
 [[gnu::always_inline]] inline bool executor::try_submit(work& item, const void* frame) noexcept {
   if (bounded_ || is_tracing()) [[unlikely]] {
     return false;
   }
-  if (this_thread.loop != this) return inbox_->try_send_express(message::carrying(item, frame), loop_state::shutdown);
-  if (inbox_->state() >= loop_state::shutdown) return false;
-  push_in_order(item);
+  if (!is_current()) return inbox_->try_send(message::carrying(item, frame));
+  if (inbox_->state() >= loop_state::shutdown || !inbox_->queue().empty()) return false;
+  has_submitted_ = true;
+  push(item);
   return true;
 }
 

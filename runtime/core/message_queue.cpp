@@ -1,62 +1,77 @@
 #include "core/message_queue.hpp"
 
-#include <algorithm>
+#include "core/real_time.hpp"
+
 #include <memory>
 #include <new>
 #include <utility>
 
 namespace gyre::detail {
 
-message_queue::message_queue() : spare_count_(1) {
+message_queue::message_queue() {
   auto spare = std::make_unique<chunk>();
-  read_chunk_ = write_chunk_ = new chunk;
-  write_ = read_ = warmed_ = warm_limit_ = write_chunk_->slots.data();
-  spares_.store(spare.release(), std::memory_order_relaxed);
+  last_chunk_ = first_chunk_ = new chunk;
+  spares_ = spare.release();
 }
 
 message_queue::~message_queue() {
-  for (chunk* chain : {read_chunk_, spares_.load()}) {
+  for (chunk* chain : {first_chunk_, spares_}) {
     while (chain != nullptr) delete std::exchange(chain, chain->next);
   }
 }
 
-bool message_queue::grow() noexcept {
-  // Acquire pairs with `leave_chunk`: the consumer has finished with the chunk.
-  chunk* fresh = spares_.load(std::memory_order_acquire);
-  while (fresh != nullptr && !spares_.compare_exchange_weak(fresh, fresh->next, std::memory_order_acquire)) {
+bool message_queue::make_room() noexcept {
+  const std::uint64_t room = room_.load(std::memory_order_relaxed);
+  if (pushed() != room) return true;
+  chunk* fresh = nullptr;
+  if (const spin_guard guard(spares_lock_); spares_ != nullptr) {
+    fresh = std::exchange(spares_, spares_->next.exchange(nullptr, std::memory_order_relaxed));
+    --spare_count_;
   }
-  if (fresh != nullptr) {
-    spare_count_.fetch_sub(1, std::memory_order_relaxed);
-    fresh->next = nullptr;
-  } else {
-    fresh = new (std::nothrow) chunk;
-    if (fresh == nullptr) return false;
-  }
-  write_chunk_->next = fresh;
-  write_chunk_ = fresh;
-  write_ = fresh->slots.data();
+  if (fresh == nullptr) fresh = new (std::nothrow) chunk;
+  if (fresh == nullptr) return false;
+  for (std::size_t index = 0; index < write_ahead; ++index) prefetch_for_writing(&fresh->slots[index]);
+  last_chunk_.load(std::memory_order_relaxed)->next.store(fresh, std::memory_order_release);
+  last_chunk_.store(fresh, std::memory_order_release);
+  room_.store(room + chunk_length, std::memory_order_release);
   return true;
 }
 
-void message_queue::look_ahead() noexcept {
-  if (read_ == read_chunk_->slots.end()) leave_chunk();
-  warm_limit_ =
-      read_ + std::min(static_cast<std::ptrdiff_t>(snapshot_end_ - popped()), read_chunk_->slots.end() - read_);
-  const message* const first_limit = read_ + std::min(read_ahead, warm_limit_ - read_);
-  for (warmed_ = read_; warmed_ != first_limit; ++warmed_) warm_up(*warmed_);
+void message_queue::set_gated(bool shut) noexcept {
+  if (shut == is_gated()) return;
+  if (shut) {
+    tail_.fetch_or(gated, std::memory_order_acq_rel);
+  } else {
+    tail_.store(pushed() * step, std::memory_order_release);  // Behind the gate, nobody else changes it.
+  }
 }
 
-void message_queue::leave_chunk() noexcept {
-  chunk* used = std::exchange(read_chunk_, read_chunk_->next);
-  read_ = read_chunk_->slots.data();
-  if (spare_count_.load(std::memory_order_relaxed) >= max_spares) {
-    delete used;
-    return;
+// A reader that follows right behind a sender takes away the cache lines that the sender is writing, and slows both to a
+// fraction of their speed. So while a short queue keeps growing, it holds back for up to five microseconds.
+std::uint64_t message_queue::end_of_stream(bool patient) const noexcept {
+  using namespace std::chrono_literals;
+  std::uint64_t end = pushed();
+  for (const nanoseconds pause : {500ns, 1500ns, 3000ns}) {
+    if (!patient || end - popped() >= chunk_length) break;
+    for (const instant until = real_now() + pause; real_now() < until;) cpu_relax();
+    const std::uint64_t before = std::exchange(end, pushed());
+    if (end == before) break;
   }
-  spare_count_.fetch_add(1, std::memory_order_relaxed);
-  used->next = spares_.load(std::memory_order_relaxed);
-  while (!spares_.compare_exchange_weak(used->next, used, std::memory_order_release, std::memory_order_relaxed)) {
+  return end;
+}
+
+bool message_queue::enter_next_chunk() noexcept {
+  chunk* const next = first_chunk_->next.load(std::memory_order_acquire);
+  if (next == nullptr) return false;
+  std::unique_ptr<chunk> used(std::exchange(first_chunk_, next));
+  read_limit_ += chunk_length;
+  const spin_guard guard(spares_lock_);
+  if (spare_count_ < max_spares) {
+    used->next.store(spares_, std::memory_order_relaxed);
+    spares_ = used.release();
+    ++spare_count_;
   }
+  return true;
 }
 
 }  // namespace gyre::detail

@@ -1,13 +1,14 @@
 // A thread keeps at most two batches of a size class. Beyond that, whole batches go to a depot, from which threads that
-// allocate more than they free take them, and beyond the depot's limit back to their slabs.
+// allocate more than they free take them, and beyond the depot's limit back to their slabs. While the depot holds much,
+// a thread watches it, and gives back to the system what nobody has needed for a while.
 
 #include <gyre/core/pool.hpp>
 
 #include <gyre/core/counter.hpp>
 #include <gyre/core/spin_lock.hpp>
-#include "core/prefetch.hpp"
 #include "core/slabs.hpp"
 #include "core/thread_owned.hpp"
+#include "core/threads.hpp"
 
 #include <malloc.h>
 
@@ -35,7 +36,8 @@ constexpr bool pooling = true;
 
 constexpr std::size_t kibibyte = 1024;
 constexpr std::size_t depot_limit = 16 * kibibyte * kibibyte;
-constexpr std::size_t depot_limit_when_idle = 2 * kibibyte * kibibyte;
+constexpr std::size_t depot_limit_at_rest = 2 * kibibyte * kibibyte;
+constexpr std::chrono::milliseconds time_until_surplus{250};
 
 using size_classes::class_count;
 using size_classes::size_of;
@@ -45,77 +47,70 @@ constexpr std::align_val_t unpooled_alignment(std::size_t size_class) {
 }
 
 constexpr std::size_t longest_batch = 64;
-constexpr std::size_t cache_line = 64;
 
 constexpr std::size_t batch_length(std::size_t size_class) {
   return std::clamp<std::size_t>(16 * kibibyte / size_of(size_class), 2, longest_batch);
-}
-
-// On a shelf, blocks form a list. In the depot a batch is a binary tree, with `next` and `other` as the branches: the
-// core that takes it has to fetch every block from the one that freed it, and can fetch a whole level at once.
-void turn_into_tree(free_block* first) noexcept {
-  std::array<free_block*, 2 * longest_batch + 1> blocks{};
-  std::size_t count = 0;
-  for (; first != nullptr; first = first->next) blocks[count++] = first;
-  for (std::size_t index = 0; index < count; ++index) {
-    blocks[index]->next = blocks[2 * index + 1];
-    blocks[index]->other = blocks[2 * index + 2];
-  }
-}
-
-void turn_into_list(free_block* root, std::size_t size_class) noexcept {
-  std::array<free_block*, 2 * longest_batch + 1> blocks{root};
-  const std::size_t fetched = std::min(size_of(size_class), 4 * cache_line);
-  for (std::size_t index = 0; index < batch_length(size_class); ++index) {
-    free_block& each = *blocks[index];
-    for (std::size_t offset = 0; offset < fetched + cache_line - 1; offset += cache_line) {
-      prefetch_for_writing(std::bit_cast<std::uintptr_t>(&each) + std::min(offset, fetched - 1));
-    }
-    blocks[2 * index + 1] = each.next;
-    blocks[2 * index + 2] = each.other;
-    each.next = blocks[index + 1];
-  }
 }
 
 class depot {
  public:
   void put(std::size_t size_class, free_block* batch) noexcept {
     if (bytes_.get() >= depot_limit) return give_blocks_back(size_class, batch);
-    turn_into_tree(batch);
     const spin_guard guard(lock_);
     bytes_.add(batch_bytes(size_class));
     batch->next_batch = batches_[size_class].load(std::memory_order_relaxed);
     batches_[size_class].store(batch, std::memory_order_relaxed);
   }
 
-  [[nodiscard]] bool holds_too_much_for_idling() const noexcept { return bytes_.get() > depot_limit_when_idle; }
+  [[nodiscard]] bool holds_much() const noexcept { return bytes_.get() > depot_limit_at_rest; }
 
-  free_block* take(std::size_t size_class) noexcept {
-    free_block* batch = take_tree(size_class);
-    if (batch != nullptr) turn_into_list(batch, size_class);
-    return batch;
+  /// Whether it has held much all the time since the last call.
+  bool has_surplus() noexcept {
+    const spin_guard guard(lock_);
+    return std::exchange(least_bytes_, bytes_.get()) > depot_limit_at_rest;
   }
 
- private:
-  free_block* take_tree(std::size_t size_class) noexcept {
+  free_block* take(std::size_t size_class) noexcept {
     if (batches_[size_class].load(std::memory_order_relaxed) == nullptr) return nullptr;
     const spin_guard guard(lock_);
     free_block* batch = batches_[size_class].load(std::memory_order_relaxed);
     if (batch != nullptr) {
       bytes_.subtract(batch_bytes(size_class));
+      least_bytes_ = std::min(least_bytes_, bytes_.get());
       batches_[size_class].store(batch->next_batch, std::memory_order_relaxed);
     }
     return batch;
   }
 
+ private:
   static std::size_t batch_bytes(std::size_t size_class) { return size_of(size_class) * batch_length(size_class); }
 
   spin_lock lock_;
+  std::uint64_t least_bytes_ = 0;
   counter bytes_;                                                // Changed under the lock.
   std::array<std::atomic<free_block*>, class_count> batches_{};  // Atomic only for the look before the lock.
 };
 
 constinit depot shared_depot;
+constinit std::atomic<bool> is_watched{false};
+
+void watch_for_surplus() noexcept {
+  do {
+    while (shared_depot.holds_much()) {
+      if (shared_depot.has_surplus()) trim_pool();
+      std::this_thread::sleep_for(time_until_surplus);
+    }
+    is_watched = false;
+  } while (shared_depot.holds_much() && !is_watched.exchange(true));
+}
+
+void start_watching() noexcept {
+  if (is_watched || is_watched.exchange(true)) return;
+  try {
+    start_detached_thread("gyre-trim", runs_code_of::gyre, &watch_for_surplus);
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the pool then keeps what it has, up to its limit
+  }
+}
 
 using shelf_row = std::array<shelf, class_count>;
 
@@ -178,10 +173,10 @@ void make_room_and_free(void* block, std::size_t size_class) noexcept {
     full = {nullptr, batch_length(size_class)};
   }
   full.push(block);
+  if (shared_depot.holds_much()) start_watching();
 }
 
-void trim_pool_after_burst() noexcept {
-  if (!shared_depot.holds_too_much_for_idling()) return;
+void trim_pool() noexcept {
   for (std::size_t size_class = 0; size_class < class_count; ++size_class) {
     while (free_block* batch = shared_depot.take(size_class)) give_blocks_back(size_class, batch);
   }

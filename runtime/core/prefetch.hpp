@@ -15,6 +15,11 @@ inline void prefetch_for_writing(std::uintptr_t address) noexcept {
 #endif
 }
 
+[[gnu::always_inline]] inline void prefetch_for_writing(std::uintptr_t start, std::uintptr_t size) noexcept {
+  for (std::uintptr_t offset = 0; offset < size; offset += 64) prefetch_for_writing(start + offset);
+  prefetch_for_writing(start + size - 1);
+}
+
 inline void prefetch_for_writing(const void* address) noexcept {
   prefetch_for_writing(std::bit_cast<std::uintptr_t>(address));
 }

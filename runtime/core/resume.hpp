@@ -1,24 +1,49 @@
-// How a strand begins and runs. It has a header of its own so that the executor's inner loop can inline it.
+// How a strand comes to a loop and runs there. It has a header of its own so that each kind of strand can inline it.
 #pragma once
 
-#include <gyre/core/executor.hpp>
 #include <gyre/core/strand.hpp>
 
 namespace gyre::detail {
 
+[[gnu::always_inline]] inline void set_running(executor& here, strand& next) noexcept {
+  strand_table::of(here).running = &next;
+  here.announce(next.site(), next.name());
+}
+
+/// Lives while a strand runs inside other work.
+class nested_run {
+ public:
+  explicit nested_run(executor& here) noexcept : here_(here), outer_(strand_table::of(here).running) {
+    ++strand_table::of(here).nesting;
+  }
+  nested_run(nested_run&&) = delete;
+  [[gnu::always_inline]] ~nested_run() {
+    --strand_table::of(here_).nesting;
+    strand_table::of(here_).running = outer_;
+    if (outer_ != nullptr) here_.announce(outer_->site(), outer_->name());
+  }
+
+ private:
+  executor& here_;
+  strand* outer_;
+};
+
 [[gnu::always_inline]] inline void strand::settle(executor& here) noexcept {
+  strand_table& table = strand_table::of(here);
   run = &resume;
   present_.store(&here, std::memory_order_relaxed);
-  here.residents_.push_back(*this);
-  here.resident_count_.add();
-  if (here.stopping_ && !shielded_) [[unlikely]] {
+  table.residents.push_back(*this);
+  table.resident_count.add();
+  if (table.stopping && !shielded_) [[unlikely]] {
     cancel();
   }
 }
 
 [[gnu::always_inline]] inline void strand::unsettle(executor& here, executor* next) noexcept {
-  unlink();
-  here.resident_count_.subtract();
+  if (linked()) [[likely]] {  // A child is not until it first suspends.
+    unlink();
+    strand_table::of(here).resident_count.subtract();
+  }
   if (own_name_) [[unlikely]] {
     here.announce(site());  // The name may be freed elsewhere.
   }
@@ -26,52 +51,26 @@ namespace gyre::detail {
   destination_.store(next, std::memory_order_release);  // A canceller that reads this may use the executor.
 }
 
-// False if the strand has ended without running.
-[[gnu::always_inline]] inline bool strand::prepare(executor& here) noexcept {
-  const bool wanted = !cancel_requested() || begins_if_cancelled_;
-  settle(here);
-  if (wanted && top_ != nullptr) [[likely]] {
-    return true;
-  }
-  return open_or_end(wanted);
+[[gnu::always_inline]] inline void strand::stop_running(executor& here) noexcept {
+  strand_table::of(here).running = nullptr;
+  if (own_name_) drop_name();
+  if (!locals_.empty()) locals_ = {};
 }
 
-// The trampoline. It leaves `running_` set, for whatever runs next to replace.
-[[gnu::always_inline]] inline void strand::run_frames(executor& here) noexcept {
-  here.announce(site(), name_);
-  here.running_ = this;
-  // Unless the frame sets `go_on_`, the strand may be on another thread by the time it returns.
+// The trampoline. True if the last frame has left; the strand then still counts as running.
+[[gnu::always_inline]] inline bool strand::run_frames(executor& here) noexcept {
+  strand_table& table = strand_table::of(here);
+  set_running(here, *this);
+  // Unless the frame sets `go_on`, the strand may be on another thread by the time it returns.
   while (top_ != nullptr) {
     top_->handle.resume();
-    if (!here.go_on_) [[likely]] {
-      return;
+    if (!table.go_on) {
+      table.running = nullptr;
+      return false;
     }
-    here.go_on_ = false;
+    table.go_on = false;
   }
-  end(here, true);
-}
-
-[[gnu::always_inline]] inline void strand::go_on(executor& here) noexcept {
-  if (wait_ != nullptr) {
-    // The wait has ended, but the news may still be on its way, and cancellation has to beat a timeout.
-    if (cancel_requested()) [[unlikely]] {
-      wait_->cancel();
-    }
-    wait_ = nullptr;
-  }
-  run_frames(here);
-}
-
-[[gnu::always_inline]] inline void executor::dispatch(work& item) noexcept {
-  auto* const action = item.run;
-  if (action == &strand::resume) [[likely]] {
-    static_cast<strand&>(item).go_on(*this);
-  } else if (action == &strand::begin) {
-    if (auto& line = static_cast<strand&>(item); line.prepare(*this)) line.run_frames(*this);
-  } else {
-    running_ = nullptr;
-    action(item);
-  }
+  return true;
 }
 
 }  // namespace gyre::detail

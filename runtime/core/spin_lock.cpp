@@ -5,20 +5,24 @@
 
 namespace gyre::detail {
 
-void spin_lock::wait_and_lock() noexcept {
+void back_off(unsigned attempt) noexcept {
   constexpr unsigned spinning_attempts = 6;
   constexpr unsigned yielding_attempts = 64;
-  for (unsigned attempt = 0;; ++attempt) {
-    if (attempt < spinning_attempts) {
-      // Backing off leaves the cache line with the holder, which gets several operations done in a row.
-      for (unsigned pause = 0; pause < (8U << attempt); ++pause) cpu_relax();
-    } else if (attempt < yielding_attempts) {
-      std::this_thread::yield();
-    } else {
-      std::this_thread::sleep_for(std::chrono::microseconds(50));  // Lets a holder of lower priority run.
-    }
-    if (!held_.load(std::memory_order_relaxed) && !held_.exchange(true, std::memory_order_acquire)) return;
+  if (attempt < spinning_attempts) {
+    // That leaves the cache line with the other thread, which gets several operations done in a row.
+    for (unsigned pause = 0; pause < (8U << attempt); ++pause) cpu_relax();
+  } else if (attempt < yielding_attempts) {
+    std::this_thread::yield();
+  } else {
+    std::this_thread::sleep_for(std::chrono::microseconds(50));  // Lets a thread of lower priority run.
   }
+}
+
+void spin_lock::wait_and_lock() noexcept {
+  unsigned attempt = 0;
+  do {
+    back_off(attempt++);
+  } while (held_.load(std::memory_order_relaxed) || held_.exchange(true, std::memory_order_acquire));
 }
 
 }  // namespace gyre::detail

@@ -4,6 +4,7 @@
 #include <gyre/core/thread_context.hpp>
 #include "core/hand_over.hpp"
 #include "core/resume.hpp"
+#include "core/rounds.hpp"
 #include "core/task_names.hpp"
 #include "core/tracer.hpp"
 
@@ -11,56 +12,11 @@
 
 namespace gyre::detail {
 
-void strand::become_child(waiter who) noexcept {
-  parent_ = &who.line();
-  shielded_ = who.shielded() || parent_->shielded_;
-  // A scope's children inherit from whichever strand spawns them.
-  const strand* spawner = this_thread.loop == nullptr ? nullptr : this_thread.loop->running_;
-  locals_ = (spawner == nullptr ? parent_ : spawner)->locals_;
-}
-
-void strand::begin_here() noexcept {
-  begins_if_cancelled_ = true;
-  executor& here = *origin();
-  if (!here.may_nest()) return here.push(*this);
-
-  strand* const outer = here.running_;
-  ++here.nesting_;
-  begin(*this);
-  --here.nesting_;
-  here.running_ = outer;
-  if (outer != nullptr) here.announce(outer->site(), outer->name_);
-}
-
-void strand::begin(work& self) noexcept {
-  auto& line = static_cast<strand&>(self);
-  executor& here = *line.origin();
-  if (line.prepare(here)) line.run_frames(here);
-}
-
-bool strand::open_or_end(bool wanted) noexcept {
-  executor& here = loop();
-  here.announce(site());
-  here.running_ = this;
-  try {
-    if (wanted) {
-      open();
-      return true;
-    }
-    set_cancelled();
-  } catch (...) {
-    set_current_exception();
-  }
-  top_ = nullptr;
-  end(here, false);
-  return false;
-}
-
 void strand::arrive(work& self) noexcept {
   auto& line = static_cast<strand&>(self);
   executor& here = *this_thread.loop;
   line.settle(here);
-  line.run_frames(here);
+  if (line.run_frames(here)) line.end(here);
 }
 
 void strand::come_home(work& self) noexcept {
@@ -68,24 +24,39 @@ void strand::come_home(work& self) noexcept {
   arrive(self);
 }
 
+[[gnu::always_inline]] inline void strand::go_on(executor& here) noexcept {
+  if (wait_ != nullptr) {
+    // The wait has ended, but the news may still be on its way, and cancellation has to beat a timeout.
+    if (cancel_requested()) [[unlikely]] {
+      wait_->cancel();
+    }
+    wait_ = nullptr;
+  }
+  if (run_frames(here)) [[unlikely]] {
+    end(here);
+  }
+}
+
 void strand::resume(work& self) noexcept {
   auto& line = static_cast<strand&>(self);
   line.go_on(line.loop());
 }
 
-void strand::end(executor& here, bool has_run) noexcept {
-  close(has_run);
-  here.running_ = nullptr;
-  if (own_name_ || !locals_.empty()) [[unlikely]] {
-    drop_name_and_locals();
-  }
-  unsettle(here, nullptr);
-  complete();
+std::size_t strand::run_work_of(executor& here, std::size_t most) noexcept {
+  return here.run(most, [&here](work& item) __attribute__((always_inline)) {
+    if (item.run != &resume) [[unlikely]] {
+      return item.run(item);
+    }
+    static_cast<strand&>(item).go_on(here);
+  });
 }
 
-[[gnu::noinline]] void strand::drop_name_and_locals() noexcept {
-  if (own_name_) drop_name();
-  locals_ = {};
+// The siblings of a child wait for it across forced yields. One that seems to loop for ever has to let them begin.
+void strand::note_unwinding() noexcept {
+  executor& here = loop();
+  if (std::exchange(last_slice_, here.slice()) != here.slice() && ++slices_seen_ % executor::slices_before_siblings == 0) {
+    here.queue_unwound();
+  }
 }
 
 // NOLINTBEGIN(misc-no-recursion): `leave_home` calls back once
@@ -101,7 +72,7 @@ void strand::move_to(executor& target) {
 [[gnu::noinline]] void strand::leave_home(executor& home, executor& target) {
   frame& mover = *top_;
   absences_ = new absence(*this, home, absences_);
-  home.absences_.push_back(*absences_);
+  strand_table::of(home).absences.push_back(*absences_);
   mover.home = &home;
   try {
     move_to(target);
@@ -121,24 +92,25 @@ void strand::move_to(executor& target) {
     // A canceller that saw the other destination may have given up. With both sides sequentially consistent, it then
     // set the flag before this store, and the load makes that visible to the waits to come.
     destination_.store(&here);
-    std::ignore = cancel_requested_after_fence();
+    std::ignore = cancel_requested_.load();
     settle(here);
     throw;
   }
 }
 
 bool strand::call(frame& callee) noexcept {
-  executor& here = loop();
+  constexpr unsigned max_calls_in_place = 8;
+  strand_table& table = strand_table::of(loop());
   const frame* const caller = top_;
   enter(callee);
-  if (here.calls_in_place_ == executor::max_calls_in_place) [[unlikely]] {
-    return here.go_on_ = true;
+  if (table.calls_in_place == max_calls_in_place) [[unlikely]] {
+    return table.go_on = true;
   }
-  ++here.calls_in_place_;
+  ++table.calls_in_place;
   callee.handle.resume();
-  --here.calls_in_place_;
-  if (!here.go_on_ || top_ != caller) return true;
-  return here.go_on_ = false;
+  --table.calls_in_place;
+  if (!table.go_on || top_ != caller) return true;
+  return table.go_on = false;
 }
 
 void strand::call_on(executor& target, frame& callee) {
@@ -154,7 +126,7 @@ void strand::call_on(executor& target, frame& callee) {
 void strand::return_home(executor& home) noexcept {
   if (&home == &loop()) {
     drop_absence();
-    home.go_on_ = true;
+    strand_table::of(home).go_on = true;
     return;
   }
   unsettle(loop(), &home);
@@ -168,27 +140,29 @@ void strand::drop_absence() noexcept {
   delete std::exchange(absences_, absences_->outer);
 }
 
-void strand::on_cancel() noexcept {
+void strand::cancel() noexcept {
+  if (cancel_requested()) return;
   executor* here = this_thread.loop;
-  if (here == nullptr || !is_on(*here) || !here->may_nest()) {
-    fence_cancel_request();
+  if (here == nullptr || !is_on(*here) || !strand_table::of(*here).may_nest()) {
+    cancel_requested_.exchange(true);  // Before the destination is read; see `submit_or_stay`.
     return send_cancellation();
   }
+  cancel_requested_.store(true, std::memory_order_relaxed);
   if (wait_ == nullptr) return;
-  ++here->nesting_;
+  ++strand_table::of(*here).nesting;
   wait_->cancel();
-  --here->nesting_;
+  --strand_table::of(*here).nesting;
 }
 
 void strand::send_cancellation() noexcept {
-  retain();
+  hold();
   const executor* tried = nullptr;
   // A loop that takes no message has no strands, so this one has moved on, or is about to be refused there.
   for (executor* next = destination_.load(); next != nullptr && next != tried; next = destination_.load()) {
     if (next->notify(&receive_cancellation, this)) return;
     tried = next;
   }
-  release();
+  let_go();
 }
 
 void strand::receive_cancellation(void* address) noexcept {
@@ -198,7 +172,7 @@ void strand::receive_cancellation(void* address) noexcept {
   } else if (line.destination_.load() != this_thread.loop) {
     line.send_cancellation();
   }
-  line.release();
+  line.let_go();
 }
 
 void strand::rename(std::string_view name) {

@@ -102,9 +102,9 @@ class report {
 
 std::vector<task_record> record_tasks(executor& loop) {
   std::vector<task_record> tasks;
-  tasks.reserve(loop.tasks_live());
+  tasks.reserve(strand_table::of(loop).resident_count.get());
   std::unordered_map<const char*, std::string> short_names;
-  for (const strand& line : loop.residents()) {
+  for (const strand& line : strand_table::of(loop).residents) {
     task_record& task = tasks.emplace_back();
     task.id = &line;
     task.parent = line.parent();

@@ -4,15 +4,9 @@
 #include <gyre/core/thread_context.hpp>
 
 namespace gyre {
-namespace {
 
+using detail::running_strand;
 using detail::this_thread;
-
-detail::strand* running_strand() noexcept {
-  return this_thread.loop == nullptr ? nullptr : this_thread.loop->running_strand();
-}
-
-}  // namespace
 
 bool cancellation_requested() noexcept {
   if (const auto* line = running_strand()) return line->cancel_requested();

@@ -9,9 +9,9 @@ namespace gyre::detail {
 
 class child_set::member final : public observer, public list_node, public pooled {
  public:
-  member(child_set& set, strand& child) noexcept : set_(set), child_(child) {}
+  member(child_set& set, spawned_strand& child) noexcept : set_(set), child_(child) {}
 
-  [[nodiscard]] strand& child() const noexcept { return child_; }
+  [[nodiscard]] spawned_strand& child() const noexcept { return child_; }
 
   [[nodiscard]] bool acts_for(const void* owner) const noexcept override { return owner == &set_; }
 
@@ -19,7 +19,7 @@ class child_set::member final : public observer, public list_node, public pooled
   void on_ended() noexcept override {
     if (child_.was_cancelled()) set_.note_cancellation(child_);
     set_.note_failure(child_);
-    strand& ended = child_;
+    spawned_strand& ended = child_;
     set_.remove(this);
     ended.release();
     delete this;
@@ -27,14 +27,14 @@ class child_set::member final : public observer, public list_node, public pooled
 
  private:
   child_set& set_;
-  strand& child_;
+  spawned_strand& child_;
 };
 
 child_set::~child_set() {
   if (failure_) log_failure("task spawned", failure_site_, failure_);
 }
 
-child_set::member& child_set::add(strand& child) {
+child_set::member& child_set::add(spawned_strand& child) {
   member* added = nullptr;
   try {
     added = new member(*this, child);
@@ -54,21 +54,20 @@ child_set::member& child_set::add(strand& child) {
   return *added;
 }
 
-void child_set::adopt(strand& child) {
+void child_set::adopt(spawned_strand& child) {
   add(child);
   child.retain();
 }
 
-void child_set::launch(strand& child, terms how) {
+void child_set::launch(spawned_strand& child, terms how) {
   child.discard_value();
   member& added = add(child);
   executor& loop = *child.origin();
-  if (!how.counted && executor::current() == &loop) {
-    trace_hand_over(static_cast<work*>(&child));
-    return loop.push(child);
-  }
   try {
-    loop.submit(child, how);
+    if (how.counted || !loop.is_current()) return loop.submit(child, how);
+    loop.take_in_messages();
+    trace_hand_over(static_cast<work*>(&child));
+    loop.push(child);
   } catch (...) {
     {
       const spin_guard guard(lock_);
@@ -90,17 +89,17 @@ void child_set::cancel(const children_wait* from) noexcept {
     if (members_.empty()) return;
     ++size_;  // Keeps the waiters, and so the set, from going away meanwhile.
   }
-  while (strand* child = next_to_cancel()) {
+  while (spawned_strand* child = next_to_cancel()) {
     child->cancel();
     child->release();
   }
   remove(nullptr);
 }
 
-strand* child_set::next_to_cancel() noexcept {
+spawned_strand* child_set::next_to_cancel() noexcept {
   const spin_guard guard(lock_);
   if (members_.empty()) return nullptr;
-  strand& child = members_.pop_front().child();
+  spawned_strand& child = members_.pop_front().child();
   child.retain();
   return &child;
 }
@@ -110,7 +109,7 @@ std::size_t child_set::size() noexcept {
   return size_;
 }
 
-void child_set::note_cancellation(const strand& child) noexcept {
+void child_set::note_cancellation(const spawned_strand& child) noexcept {
   {
     const spin_guard guard(lock_);
     work_was_cut_ = true;
@@ -120,7 +119,7 @@ void child_set::note_cancellation(const strand& child) noexcept {
   cancel();
 }
 
-void child_set::note_failure(strand& child) noexcept {
+void child_set::note_failure(spawned_strand& child) noexcept {
   std::exception_ptr failure = child.take_error();
   if (!failure) return;
   if (policy_ == on_failure::cancel_siblings) {

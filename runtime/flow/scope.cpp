@@ -2,7 +2,7 @@
 
 namespace gyre {
 
-void scope::launch(detail::strand& child) {
+void scope::launch(detail::spawned_strand& child) {
   child.become_child(parent_);
   children_.launch(child, detail::uncounted);
 }
@@ -17,7 +17,7 @@ bool basic_scope_wait::begin(waiter who, bool already_cancelled) {
   if (scope_) throw_misuse("a combinator can be awaited only once");
   child_set& children = scope_.emplace(who).children_;
   set_children(children);
-  strand& first = *make_body(who.loop(), who.line().top()->site, *scope_);
+  spawned_strand& first = *make_body(who.loop(), who.line().top()->site, *scope_);
   first.become_child(who);
   if (already_cancelled) {
     mark_cancelled();

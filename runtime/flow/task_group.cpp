@@ -33,7 +33,7 @@ task_group::~task_group() {
   }
 }
 
-void task_group::launch(detail::strand& child) { children_->launch(child, detail::prompt); }
+void task_group::launch(detail::spawned_strand& child) { children_->launch(child, detail::prompt); }
 
 bool detail::group_wait::start(waiter who) {
   refuse_a_member(who);
@@ -49,7 +49,7 @@ void detail::group_wait::refuse_a_member(waiter who) const {
   if (!who.has_strand()) return;
   const strand* root = &who.line();
   while (root->parent() != nullptr) root = root->parent();
-  if (!root->is_observed_for(awaited_set())) return;
+  if (!static_cast<const spawned_strand*>(root)->is_observed_for(awaited_set())) return;
   throw would_deadlock("a task cannot join its own task_group, which waits for that task; join it from outside");
 }
 

@@ -148,9 +148,9 @@ class server {
   /// False if the connection is still the caller's, because its worker has just shut down or cannot start.
   bool hand_over(scope& handlers, service::connection& accepted, permit& place) {
     auto& handler = *new handler_strand(running_worker(), accepted, place, report_);
-    const auto release = [](strand* kept) { kept->release(); };
+    const auto release = [](spawned_strand* kept) { kept->release(); };
     handler.retain();
-    const std::unique_ptr<strand, decltype(release)> kept(&handler);
+    const std::unique_ptr<spawned_strand, decltype(release)> kept(&handler);
     try {
       handlers.launch(handler);
       return true;

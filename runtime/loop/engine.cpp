@@ -32,9 +32,9 @@ std::shared_ptr<engine> engine::make(const loop_options& options, const membersh
 engine::engine(const loop_options& options, const membership& place)
     : options_(options),
       index_(place.index),
-      tasks_(executor::acquire(*this, {.name = options.name,
-                                       .max_pending = options.max_pending_tasks,
-                                       .wait_when_full = options.when_full == when_full::wait})),
+      tasks_(executor_with_strands::acquire(*this, {.name = options.name,
+                                                    .max_pending = options.max_pending_tasks,
+                                                    .wait_when_full = options.when_full == when_full::wait})),
       clock_(options.virtual_time ? virtual_clock::shared() : nullptr),
       life_(*this, place.group),
       stand_in_(*this),
@@ -144,7 +144,7 @@ bool engine::is_running() const noexcept {
 loop_stats engine::stats() noexcept {
   const inbox::totals mail = tasks_->mailbox().count();
   loop_stats stats{.tasks_run = tasks_->tasks_run(),
-                   .tasks_live = tasks_->tasks_live(),
+                   .tasks_live = strand_table::of(*tasks_).resident_count.get(),
                    .tasks_pending = tasks_pending(),
                    .timers = timers_.size(),
                    .operations_in_flight = operations_in_flight_.get(),

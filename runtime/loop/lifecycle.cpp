@@ -3,6 +3,7 @@
 #include <gyre/core/log.hpp>
 #include <gyre/core/strand.hpp>
 #include <gyre/loop/scheduled_job.hpp>
+#include "core/inbox.hpp"
 #include "core/task_report.hpp"
 #include "loop/engine.hpp"
 
@@ -75,14 +76,14 @@ void lifecycle::follow(bool worked) noexcept {
 
   loop_.timers().disarm(*this);
   loop_.timers().arm(*this, after(loop_.now(), patience_with_stragglers));
-  loop_.tasks().cancel_live_strands();
+  strand_table::of(loop_.tasks()).cancel_all();
 }
 
 void lifecycle::time_is_up(timer& self) noexcept {
   const auto& life = static_cast<lifecycle&>(self);
   if (life.seen_ == loop_state::shutting_down) return life.draining_with_->shut_down();
   try {
-    if (life.loop_.tasks().has_live_strands()) life.log_stragglers();
+    if (life.is_held()) life.log_stragglers();
   } catch (const std::bad_alloc&) {
     log("a loop is still waiting for tasks to end, and there is no memory to list them");
   }
@@ -94,19 +95,22 @@ void lifecycle::log_stragglers() const {
       fmt::format("loop {} shut down {} s ago, and is still waiting for these tasks to end:\n{}",
                   in_quotes(tasks.name()), patience_with_stragglers.count(), format_tasks(record_tasks(tasks)));
   std::map<std::string, std::size_t> away;
-  for (const absence& each : tasks.absences()) {
+  for (const absence& each : strand_table::of(tasks).absences) {
     if (!each.line->is_on(tasks)) ++away[place_of(each.line->site())];
   }
   for (const auto& [place, count] : away) {
     text += fmt::format("{} x task on another loop that must return here, spawned at {}\n", count, place);
   }
+  if (const unsigned guards = tasks.mailbox().guards()) text += fmt::format("{} x loop_guard\n", guards);
   text.pop_back();
   log(text);
 }
 
-bool lifecycle::waits_only_for_quiet() const noexcept {
-  return seen_ == loop_state::shutting_down && !loop_.tasks().has_live_strands();
+bool lifecycle::is_held() const noexcept {
+  return strand_table::of(loop_.tasks()).any_live() || loop_.tasks().mailbox().guards() != 0;
 }
+
+bool lifecycle::waits_only_for_quiet() const noexcept { return seen_ == loop_state::shutting_down && !is_held(); }
 
 instant lifecycle::next_deadline() const noexcept { return waits_only_for_quiet() && !quiet_ ? quiet_at_ : never; }
 
@@ -118,9 +122,7 @@ void lifecycle::note_sleep(std::uint64_t sleep) noexcept {
   });
 }
 
-bool lifecycle::is_ending() const noexcept {
-  return seen_ == loop_state::shutdown && !loop_.tasks().has_live_strands();
-}
+bool lifecycle::is_ending() const noexcept { return seen_ == loop_state::shutdown && !is_held(); }
 
 void lifecycle::end() noexcept {
   terminate();

@@ -61,6 +61,7 @@ class lifecycle : timer {
   void begin(loop_state next, std::unique_lock<std::mutex> lock) noexcept;
   void terminate() noexcept;
   void log_stragglers() const;
+  [[nodiscard]] bool is_held() const noexcept;
   [[nodiscard]] bool waits_only_for_quiet() const noexcept;
 
   template <class Visitor>

@@ -61,9 +61,6 @@ bool loop_registry::pause_watching(std::chrono::nanoseconds interval) {
   if (!changed_.wait_until(lock, as_steady(after(real_now(), interval)), loops_changed)) {
     watcher_parked_.store(true, std::memory_order_relaxed);
     if (!any_watched(true)) {
-      lock.unlock();
-      trim_pool_after_burst();
-      lock.lock();
       changed_.wait(lock, [&] { return !watcher_parked_.load(std::memory_order_relaxed) || loops_changed(); });
     }
     watcher_parked_.store(false, std::memory_order_relaxed);

@@ -36,7 +36,6 @@ class loop_registry {
   // For the one thread that watches for stalls.
 
   /// Sleeps for `interval`, and then on for as long as no watched loop is busy. Returns early if a loop is added.
-  /// Finding every loop idle, it also trims the pool.
   /// False if no watched loop is left, in which case the next to be added starts another watcher.
   bool pause_watching(std::chrono::nanoseconds interval);
 
@@ -53,7 +52,7 @@ class loop_registry {
   std::atomic<bool> watcher_parked_{false};
 };
 
-/// The body of the watcher's thread. The diagnostics layer defines it.
+/// The body of the watcher's thread, in watchdog.cpp.
 void watch_for_stalls() noexcept;
 
 }  // namespace gyre::detail

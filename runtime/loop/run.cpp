@@ -19,14 +19,14 @@ class shut_down_at_end final : public observer {
 
 }  // namespace
 
-future_state* run_here(const loop_options& options, const unique_function<strand*(executor&)>& make) {
+future_state* run_here(const loop_options& options, const unique_function<spawned_strand*(executor&)>& make) {
   if (this_thread.loop != nullptr) {
     throw would_deadlock("gyre::run would stop loop " + in_quotes(this_thread.loop->name()) +
                          ", whose thread this is; use co_await instead");
   }
   const auto loop = engine::make(options);
   const event_loop handle(loop);
-  strand& root = *make(loop->tasks());
+  spawned_strand& root = *make(loop->tasks());
   shut_down_at_end watcher(*loop);
   root.observe_undisturbed(watcher);
   try {

@@ -99,7 +99,7 @@ void lasting_job::perform() {
 }
 
 void lasting_job::on_ended() noexcept {
-  strand& ended = *std::exchange(running_, nullptr);
+  spawned_strand& ended = *std::exchange(running_, nullptr);
   const bool run_was_cancelled = ended.was_cancelled();
   bool failed = false;
   try {

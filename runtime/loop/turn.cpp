@@ -120,7 +120,7 @@ nanoseconds engine::time_for_tasks(nanoseconds time_for_io) const noexcept {
 
 bool engine::run_tasks(instant until) noexcept {
   for (bool ran_any = false;; ran_any = true) {
-    const std::size_t ran = tasks_->run(batch_size_);
+    const std::size_t ran = strand::run_work_of(*tasks_, batch_size_);
     const instant start = std::exchange(real_time_, real_now());
     const bool emptied = ran < batch_size_;
     if (real_time_ - start > batch_time) {
@@ -147,11 +147,8 @@ bool engine::spin() noexcept {
   const nanoseconds length = std::min(options_.spin, timers_.next_deadline() - real_time_);
   if (clock_ || length <= 0ns) return false;
   activity_.enter(activity::spinning, real_time_);
-  const inbox& mail = tasks_->mailbox();
-  const bool found_work = spinning_.spin_until(length, [&] {
-    mail.anticipate();
-    return mail.has_messages() || driver_->has_events();
-  });
+  inbox& mail = tasks_->mailbox();
+  const bool found_work = spinning_.spin_until(length, [&] { return mail.has_messages() || driver_->has_events(); });
   real_time_ = real_now();
   activity_.enter(activity::busy, real_time_);
   return found_work;

@@ -126,7 +126,7 @@ TEST_CASE("blocks of every size stay apart, and go back to the heap in whatever 
       pooled::operator delete(bytes, size);
     }
   }).join();
-  gyre::detail::trim_pool_after_burst();
+  gyre::detail::trim_pool();
   CHECK(damaged == 0);
   CHECK(heap_in_use() < before + 100'000);
 }
@@ -142,7 +142,7 @@ TEST_CASE("a few blocks that outlive a burst keep their contents, and few of its
   for (std::size_t index = 0; index < blocks.size(); ++index) {
     if (index % one_kept_in != 0) pooled::operator delete(blocks[index], size);
   }
-  gyre::detail::trim_pool_after_burst();
+  gyre::detail::trim_pool();
   CHECK(resident_bytes() < (before + peak) / 2);
   std::size_t intact = 0;
   for (std::size_t index = 0; index < blocks.size(); index += one_kept_in) {
@@ -150,4 +150,24 @@ TEST_CASE("a few blocks that outlive a burst keep their contents, and few of its
     pooled::operator delete(blocks[index], size);
   }
   CHECK(intact == blocks.size() / one_kept_in);
+}
+
+TEST_CASE("a burst's memory goes back without a watchdog, and while a loop stays busy") {
+  gyre::event_loop loop({.stall_threshold = 0s});
+  auto busy = loop.spawn([]() -> gyre::task<> {
+    while (true) co_await gyre::yield();
+  });
+  const std::size_t before = resident_bytes();
+  std::size_t peak = 0;
+  const auto burst = [&]() -> gyre::task<> {
+    gyre::task_group sleepers;
+    for (int count = 0; count < 300'000; ++count) sleepers.spawn(forever());
+    peak = resident_bytes();
+    sleepers.cancel();
+    co_await sleepers.join();
+  };
+  loop.spawn(burst).get();
+  CHECK(peak > before + (std::size_t{64} << 20));
+  CHECK(eventually([&] { return resident_bytes() < before + (std::size_t{8} << 20); }));
+  CHECK(eventually([] { return threads_named("gyre-trim").empty(); }));
 }

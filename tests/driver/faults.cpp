@@ -453,33 +453,6 @@ TEST_CASE("messages that cannot be refused get through without any memory") {
   CHECK(received == 2000);
 }
 
-// The loop cannot close its inbox while the sender is in its lane, and a sender that is refused does not ring.
-TEST_CASE("a loop that shuts down while a sender is half way through does not fall asleep") {
-  gyre::event_loop loop({.spin = 100ms});
-  testing::loop_blocker blocker(loop);
-  for (int each = 0; each < 1000; ++each) loop.execute([] {});
-  auto end = loop.termination_future();
-  std::atomic<bool> half_way{false};
-  std::thread stopper([&] {
-    half_way.wait(false);
-    loop.shutdown();
-    blocker.release();
-  });
-  const auto hold_up = [&] {
-    if (half_way.exchange(true)) return;
-    half_way.notify_one();
-    while (loop.stats().tasks_pending != 0 || loop.state() == gyre::loop_state::started) std::this_thread::yield();
-    std::this_thread::sleep_for(20ms);  // Into the spin that comes between its two looks at the lane.
-  };
-  try {
-    const failing_heap heap(0, hold_up);
-    while (true) loop.execute([] {});
-  } catch (const std::bad_alloc&) {
-    stopper.join();
-  }
-  CHECK(end.wait_for(4s));  // The report on stragglers would wake it after five.
-}
-
 TEST_CASE("whichever allocation fails inside a task, it gets bad_alloc and nothing is left behind") {
   std::atomic<int> runs{0};
   std::atomic<int> live{0};

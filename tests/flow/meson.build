@@ -2,6 +2,7 @@ test_files += [
   'flow/combinators.cpp',
   'flow/flat_stack.cpp',
   'flow/task_group.cpp',
+  'flow/trees.cpp',
 ]
 solitary_files += [
   'flow/races.cpp',

@@ -1,148 +1,107 @@
-/* How a loop sleeps, is woken and shuts down: runtime/core/inbox.cpp, lane.hpp and runtime/loop/turn.cpp.
+/* How a loop sleeps, is woken and shuts down: inbox.cpp, message_queue.hpp and runtime/loop/turn.cpp.
  *
- * Two threads send to one loop, a third may shut it down, and a timer may end one sleep early. The first sender may get
- * a lane at any message. Its stores to the lane pass through a store buffer, so its loads can overtake them, which is
- * the reordering that the loop's fence is there for. What runs under the inbox's lock is one step.
+ * Two threads send to one loop, a third may shut it down, a fourth may hold a loop_guard and post under it, and a timer
+ * may end one sleep early. A sender claims a position in one step and stamps it in another. What runs under the inbox's
+ * lock is one step.
  *
- * Checked: every accepted message runs once, and in its sender's order; a loop that was shut down terminates; nobody
- * rings a doorbell that has been closed.
+ * Checked: every accepted message runs, in the order of the positions; a guarded post is never refused; a loop that was
+ * shut down terminates; nobody rings a doorbell that has been closed.
  *
  * Each WITHOUT_ macro takes one safeguard out, and ./check requires that the model then fails.
  */
 
-#define STREAMER 0
-#define PLAIN 1
-#define STOPPER 2
-#define ATTACH 3 /* In place of a sender: the message that tells the loop of the lane. */
+#define EACH_SENDS 2
+#define SLOTS 8
 
-#ifndef STREAMED
-#define STREAMED 3
-#endif
-#define PLAIN_SENT 1
-
-mtype = { started, shutdown, terminated, set_busy, clear_busy, publish, set_closed };
+mtype = { started, shutdown, terminated };
 
 /* The inbox. */
 mtype state = started;
-bool asleep, closed;
-byte ringers;
-chan shared = [8] of { byte, byte };
+bool asleep, closed, gated;
+byte ringers, guards;
 
-/* The lane. `attached` is set by the sender, and `listed` once the loop has heard of it. */
-bool open, busy, attached, listed;
-chan lane = [STREAMED] of { byte };
-chan store_buffer = [4] of { mtype, byte };
+/* The queue. */
+byte tail, head;
+bool stamped[SLOTS], drops_guard[SLOTS];
 
 /* The driver. */
 bool rung, doorbell_closed;
 
-byte accepted[3], ran[3];
+#ifdef WITHOUT_GATE_IN_SLEEP
+#define ADJUST_GATE gated = closed || state != started
+#else
+#define ADJUST_GATE gated = asleep || closed || state != started
+#endif
 
-#define HAS_MESSAGES (len(shared) > 0 || (listed && len(lane) > 0))
+#ifdef WITHOUT_COUNTING_CLAIMS
+#define IS_EMPTY (!stamped[head])
+#else
+#define IS_EMPTY (tail == head)
+#endif
 
-/* The streamer's own load of `open` sees its own buffered store. */
-#define SEES_OPEN (open && !(store_buffer ?? [set_closed, _]))
+inline claim(releases_guard) {
+  place = tail;
+  tail++;
+  drops_guard[place] = releases_guard
+}
 
-hidden mtype stored;
-hidden byte stored_number;
-
-inline commit_one_store() {
-  store_buffer ? stored, stored_number;
+/* inbox::send. A continuation is still taken after the shutdown has begun. */
+inline send(is_continuation, releases_guard) {
   if
-  :: stored == set_busy -> busy = true
-  :: stored == clear_busy -> busy = false
-  :: stored == set_closed -> open = false
-  :: stored == publish -> lane ! stored_number
-  fi
-}
-
-inline commit_all_stores() {
-  do
-  :: len(store_buffer) > 0 -> commit_one_store()
-  :: else -> break
-  od;
-  skip
-}
-
-active proctype memory() {
-end:
-  do
-  :: d_step { len(store_buffer) > 0 -> commit_one_store() }
-  od
-}
-
-/* inbox::send. A poke is still taken after the shutdown has begun. */
-inline send(who) {
-  atomic {
-    if
-    :: who == STREAMER -> commit_all_stores() /* Taking the lock does that. */
-    :: else
-    fi;
-    if
-    :: closed || (who != STOPPER && state != started)
-    :: else ->
-      shared ! who, accepted[who];
-      accepted[who]++;
+  :: atomic { !gated -> claim(releases_guard) }; stamped[place] = true
+  :: atomic {
+      gated ->
       if
-      :: asleep -> asleep = false; ringers++; rings = true
-      :: !asleep && who == STREAMER && !attached -> attached = true; open = true; shared ! ATTACH, 0
-      :: !asleep
+      :: closed || (!is_continuation && state != started) -> refused = true
+      :: else ->
+        claim(releases_guard);
+        stamped[place] = true;
+        if
+        :: asleep -> asleep = false; ADJUST_GATE; ringers++; rings = true
+        :: else
+        fi
       fi
-    fi
-  };
+    }
+  fi;
   if
   :: rings ->
     atomic { assert(!doorbell_closed); rung = true };
     atomic { ringers--; rings = false }
   :: else
-  fi
+  fi;
+  place = 0
 }
 
-/* lane::try_push, and then the shared queue. */
-active proctype streamer() {
-  bool rings, pushed;
-  byte left = STREAMED;
+active [2] proctype sender() {
+  bool rings, refused;
+  byte place, left = EACH_SENDS;
   do
-  :: left > 0 ->
-    atomic { left--; store_buffer ! set_busy, 0 };
-    pushed = SEES_OPEN;
-    pushed = pushed && state == started;
-    if
-    :: atomic { pushed -> store_buffer ! publish, accepted[STREAMER]; accepted[STREAMER]++ }
-    :: pushed -> /* No memory for another chunk. */
-#ifndef WITHOUT_CLOSING_A_FULL_LANE
-      store_buffer ! set_closed, 0;
-#endif
-      pushed = false
-    :: !pushed
-    fi;
-    store_buffer ! clear_busy, 0;
-    if
-    :: pushed -> pushed = false
-    :: else -> send(STREAMER)
-    fi
-  :: break
-  od;
-  if
-  :: store_buffer ! set_closed, 0 /* The thread ends. */
-  :: skip
-  fi
-}
-
-active proctype plain_sender() {
-  bool rings;
-  byte left = PLAIN_SENT;
-  do
-  :: left > 0 -> left--; send(PLAIN)
+  :: left > 0 -> left--; send(false, false)
   :: break
   od
 }
 
 /* A shutdown would wake the loop and so hide a lost wake-up, which is why it may also never come. */
 active proctype stopper() {
-  bool rings;
+  bool rings, refused;
+  byte place;
   if
-  :: state = shutdown; send(STOPPER)
+  :: atomic {
+      state = shutdown;
+#ifndef WITHOUT_GATE_IN_SHUTDOWN
+      gated = true
+#endif
+    };
+    send(true, false)
+  :: skip
+  fi
+}
+
+active proctype guard_holder() {
+  bool rings, refused;
+  byte place;
+  if
+  :: atomic { !closed -> guards++ }; send(true, true); assert(!refused)
   :: skip
   fi
 }
@@ -154,124 +113,54 @@ active proctype timer() {
   fi
 }
 
-inline run_message(who, which) {
-  assert(which == ran[who]);
-  ran[who]++
-}
-
-/* lane::exhausted makes its three loads one after the other. */
-inline detach_if_exhausted() {
-  if
-  :: listed && !open ->
-    if
-#ifndef WITHOUT_BUSY_FLAG
-    :: busy
-#endif
-    :: else ->
-      if
-      :: len(lane) == 0 -> atomic { listed = false; attached = false }
-      :: else
-      fi
-    fi
-  :: else
-  fi
-}
-
-/* inbox::close_lanes. */
-inline close_lanes() {
-  if
-  :: HAS_MESSAGES -> lanes_closed = false
-  :: else ->
-    if
-    :: listed && open ->
-      open = false;
-#ifndef WITHOUT_FENCE
-      d_step { commit_all_stores() }
-#endif
-    :: else
-    fi;
-    detach_if_exhausted();
-    lanes_closed = !listed
-  fi
-}
-
 active proctype loop() {
-  byte in_shared, in_lane, sender, number;
-  bool saw_shutdown, lanes_closed;
+  bool is_ending;
 
 turn:
   rung = false; /* Polling the driver takes any ring that has come. */
-
-  /* One round of executor::run. The shared queue is counted first, and read last. */
-  in_shared = len(shared);
-  in_lane = (listed -> len(lane) : 0);
-  detach_if_exhausted();
   do
-  :: d_step { in_lane > 0 -> in_lane--; lane ? number; run_message(STREAMER, number); number = 0 }
-  :: d_step {
-      in_lane == 0 && in_shared > 0 ->
-      in_shared--;
-      shared ? sender, number;
-      if
-      :: sender == ATTACH ->
-        listed = true;
-#ifndef WITHOUT_DROPPING_SNAPSHOT
-        in_shared = 0
-#endif
-      :: else -> run_message(sender, number)
-      fi;
-      sender = 0;
-      number = 0
-    }
-  :: in_lane == 0 && in_shared == 0 -> break
+  :: d_step { stamped[head] -> guards = guards - drops_guard[head]; head++ }
+  :: !stamped[head] -> break
   od;
+  is_ending = state == shutdown && guards == 0;
 
-  saw_shutdown = state == shutdown;
   if
-  :: HAS_MESSAGES -> goto turn
-  :: else
-  fi;
-  if
-  :: !saw_shutdown -> goto try_sleep
-  :: else
-  fi;
-
-  /* inbox::try_close. */
-  close_lanes();
-  atomic {
-    if
-    :: !lanes_closed -> goto not_closed
+  :: is_ending -> /* inbox::try_close. */
+    atomic {
+      if
+#ifndef WITHOUT_RECHECK_OF_GUARDS
+      :: guards != 0 -> goto turn
+#endif
 #ifndef WITHOUT_RECHECK_BEFORE_CLOSING
-    :: len(shared) > 0 -> goto not_closed
+      :: !IS_EMPTY -> goto wait_for_front
 #endif
-    :: else -> closed = true
-    fi
-  };
+      :: else -> closed = true
+      fi
+    };
 #ifndef WITHOUT_WAITING_FOR_RINGERS
-  ringers == 0;
+    ringers == 0;
 #endif
-  atomic { doorbell_closed = true; state = terminated };
-  goto done;
+    atomic { doorbell_closed = true; state = terminated };
+    goto done
+  :: else
+  fi;
 
-not_closed:
-#ifndef WITHOUT_STAYING_AWAKE_TO_CLOSE
-  goto turn;
-#endif
-
-try_sleep:
-  close_lanes();
+  /* inbox::try_sleep. */
   atomic {
     if
-    :: !lanes_closed -> goto turn
 #ifndef WITHOUT_RECHECK_BEFORE_SLEEPING
-    :: len(shared) > 0 -> goto turn
+    :: !IS_EMPTY -> goto wait_for_front
 #endif
-    :: else -> asleep = true
+    :: else -> asleep = true; ADJUST_GATE
     fi
   };
 end_in_sleep:
   rung;
-  asleep = false;
+  atomic { asleep = false; ADJUST_GATE };
+  goto turn;
+
+wait_for_front:
+  stamped[head];
   goto turn;
 
 done:
@@ -281,6 +170,6 @@ done:
 /* Runs when nothing else can. */
 active proctype verdict() {
   timeout;
-  assert(ran[STREAMER] == accepted[STREAMER] && ran[PLAIN] == accepted[PLAIN] && ran[STOPPER] == accepted[STOPPER]);
+  assert(head == tail);
   assert(state != shutdown)
 }

@@ -18,6 +18,8 @@ executable(
   dependencies: [threads_dep, liburing_dep, openssl_dep],
 )
 
+executable('bench-tbb', files('tbb/main.cpp'), dependencies: dependency('tbb', include_type: 'system'))
+
 executable('bench-bare', files('bare/main.cpp'), dependencies: [liburing_dep, fmt_dep])
 
 executable('bench-load', files('load/connection.cpp', 'load/echo_load.cpp', 'load/main.cpp'), dependencies: fmt_dep)

@@ -7,6 +7,7 @@ PAGES = {
                   "core/async_generator"],
         "Results": ["core/future", "core/promise", "flow/stop_token", "core/result"],
         "Errors": ["core/errors"],
+        "Waits of your own": ["core/custom_wait", "loop/loop_guard"],
     }),
     "loops": ("Loops and timers", ["loops", "timers"], {
         "Loops": ["loop/event_loop", "loop/loop_group", "loop/per_loop", "loop/hosted_loop", "loop/loop_options",

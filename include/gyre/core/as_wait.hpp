@@ -1,5 +1,6 @@
 #pragma once
 
+#include <gyre/core/child_wait.hpp>
 #include <gyre/core/foreign.hpp>
 #include <gyre/core/future_wait.hpp>
 #include <gyre/core/job.hpp>
@@ -12,36 +13,6 @@
 #include <utility>
 
 namespace gyre::detail {
-
-/// Runs a task as a child strand, which makes it a wait that combinators can start and cancel.
-template <class T>
-class [[nodiscard]] child_wait final : public basic_future_wait {
- public:
-  static constexpr bool runs_tasks = true;
-
-  explicit child_wait(task<T> body) : basic_future_wait(nullptr, true), body_(body.take_frame()) {}
-
-  bool start(waiter who) { return begin(who, false); }
-
-  /// A child that lost to a sibling still starts, and ends at its first wait. One whose parent is cancelled does not,
-  /// unless it is a `finally`.
-  bool skip(waiter who) {
-    const bool wanted = !who.cancel_requested() || (body_ && body_->has_clean_up);
-    return wanted ? begin(who, true) : basic_wait::skip(who);
-  }
-
-  T take() { return state().template take<T>(); }
-  [[nodiscard]] std::string describe() const override { return "a child task"; }
-
- private:
-  bool begin(waiter who, bool already_cancelled) {
-    if (!body_) throw_misuse("a task can be awaited only once, and so can a combinator that holds one");
-    return start_child(*new task_strand<T>(who.loop(), who.line().top()->site, std::move(body_)), who,
-                       already_cancelled);
-  }
-
-  task_frame<T> body_;
-};
 
 /// Any awaitable as a wait that can be stored. Tasks and waits are taken over; other lvalues are borrowed.
 template <awaitable A>

@@ -33,7 +33,7 @@ class waiter {
   [[nodiscard]] work& then() const noexcept { return *std::bit_cast<work*>(then_ & ~behind_shield); }
 
   /// Whether nothing else can run between the start of a wait that ends there and the taking of its value.
-  [[nodiscard]] bool goes_on_at_once() const noexcept { return &then() == line_ && line_->has_budget(); }
+  [[nodiscard]] bool goes_on_at_once() const noexcept { return &then() == line_ && loop().has_budget(); }
 
   /// Whether a shield stands between the strand's cancellation and this wait.
   [[nodiscard]] bool shielded() const noexcept { return (then_ & behind_shield) != 0; }

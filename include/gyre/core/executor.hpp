@@ -1,6 +1,10 @@
-// The queues of one loop, and its registry of live strands.
+// The queues of one loop. The ready queue belongs to the loop's thread, and other threads reach only the inbox.
 //
-// The ready queue and the registry belong to the loop's thread. Other threads reach only the inbox.
+// Trees of tasks run depth first, in place while the thread's stack has room. When it has none, or the running work has
+// used up its budget, the stack *unwinds*: the innermost strand and then each combinator with children yet to start
+// defers itself. Deferred work is a stack that runs before anything else. Once the budget has gone, it joins the ready
+// queue as one piece, and a new *slice* begins. Siblings wait for any number of slices, with two exceptions: a child that
+// keeps coming back to the same strand may never end, and in a race the others may be what is to end it.
 //
 // Executors are recycled and never freed. A thread that holds a stale pointer can therefore always post to it: the
 // post fails, or reaches a later loop, which finds that the message is not about anything of its own.
@@ -8,7 +12,6 @@
 
 #include <gyre/core/clock.hpp>
 #include <gyre/core/counter.hpp>
-#include <gyre/core/list.hpp>
 #include <gyre/core/loop_state.hpp>
 #include <gyre/core/thread_context.hpp>
 #include <gyre/core/work.hpp>
@@ -24,8 +27,6 @@ namespace gyre::detail {
 class admission;
 class executor_host;
 class inbox;
-class strand;
-struct absence;
 struct message;
 
 /// On what terms work is handed over.
@@ -53,13 +54,20 @@ class executor {
     bool wait_when_full;
   };
 
-  /// An executor in the state `not_started`. It is recycled when the last pointer to it goes.
-  static std::shared_ptr<executor> acquire(executor_host& host, settings chosen);
+  executor();
+  executor(executor&&) = delete;
+  ~executor();
+
+  /// Puts one that is new or has terminated in the state `not_started`. `self` owns it.
+  void reset(const std::shared_ptr<executor>& self, executor_host& host, settings chosen) noexcept;
 
   /// The executor whose work this thread is running, if any.
   GYRE_USES_THREAD_LOCAL static executor* current() noexcept { return this_thread.loop; }
 
   // For any thread.
+
+  /// Work from this loop's own tasks joins the ready queue. All other goes through the inbox, a host's too.
+  [[nodiscard]] bool is_current() const noexcept { return current() == this; }
 
   /// Queues new work, starting the loop if need be. `frame` is memory that the work will touch.
   /// Throws: `rejected_execution`, or why the loop could not start. The work is then not queued.
@@ -93,7 +101,6 @@ class executor {
   [[nodiscard]] std::weak_ptr<executor> weak_from_this() const noexcept { return self_; }
 
   [[nodiscard]] std::uint64_t tasks_run() const noexcept { return popped_.get() + tasks_run_.get(); }
-  [[nodiscard]] std::uint64_t tasks_live() const noexcept { return resident_count_.get(); }
   [[nodiscard]] std::uint64_t tasks_ready() const noexcept {
     const std::uint64_t popped = popped_.get();
     const std::uint64_t pushed = pushed_.get();
@@ -114,14 +121,42 @@ class executor {
     pushed_.add();
   }
 
-  /// Runs up to `most` pieces of work, and returns how many there were.
-  std::size_t run(std::size_t most) noexcept;
+  /// Moves the inbox's messages to the ready queue, so that new work can be pushed behind all that was sent before it.
+  void take_in_messages();
+
+  /// Runs up to `most` pieces of work, and returns how many there were. `dispatch` runs one that was ready.
+  template <class Dispatch>
+  std::size_t run(std::size_t most, Dispatch dispatch) noexcept;
 
   /// Runs work that was kept outside the queues.
   void run_now(work& item) noexcept {
-    begin_work();
+    tasks_run_.add();
+    budget_ = ready_waits_per_run;
     item.run(item);
+    if (deferred_ != nullptr) run_deferred();
   }
+
+  /// Has `item` run once the current work has returned: after what that has deferred so far, and before all else.
+  void defer(work& item) noexcept {
+    item.queued_next = std::exchange(*defer_at_, &item);
+    defer_at_ = &item.queued_next;
+  }
+  [[nodiscard]] bool is_unwinding() const noexcept { return defer_at_ != &deferred_; }
+
+  /// The same for the start of a race's other children, whose `run` is always the same function and no other work's.
+  void defer_rivals(work& item) noexcept {
+    start_of_rivals_ = item.run;
+    defer(item);
+  }
+
+  /// Moves what the current work has deferred to the ready queue, so that those further out go on without it.
+  void queue_unwound() noexcept;
+  [[nodiscard]] std::uint16_t slice() const noexcept { return slice_; }
+  static constexpr unsigned slices_before_siblings = 64;
+
+  /// Charges the running work for a wait that was ready. False once it has had its share, and has to yield.
+  bool spend_budget() noexcept { return --budget_ > 0; }
+  [[nodiscard]] bool has_budget() const noexcept { return budget_ > 1; }
 
   /// Records what is about to run, for those who watch the loop from outside.
   [[gnu::always_inline]] void announce(std::source_location site, const char* task_name = nullptr) noexcept {
@@ -130,55 +165,23 @@ class executor {
   }
 
   [[nodiscard]] bool has_work() const noexcept;
-  [[nodiscard]] bool has_live_strands() const noexcept { return !residents_.empty() || !absences_.empty(); }
-
-  /// Cancels every strand that is live here, and from now on every one that begins or arrives.
-  void cancel_live_strands() noexcept;
-
-  [[nodiscard]] list<strand>& residents() noexcept { return residents_; }
-  [[nodiscard]] list<absence>& absences() noexcept { return absences_; }
-  [[nodiscard]] strand* running_strand() const noexcept { return running_; }
-
-  /// Whether there is room on the stack to start or cancel a child strand in place, rather than through the queue.
-  [[nodiscard]] bool may_nest() const noexcept { return nesting_ < max_nesting; }
 
  private:
-  friend class strand;
-
-  static constexpr unsigned max_nesting = 16;
-  static constexpr unsigned max_calls_in_place = 8;
   static constexpr int ready_waits_per_run = 256;
 
-  explicit executor(std::size_t index);
-  ~executor();
-
-  static void recycle(executor* used) noexcept;
-
-  void begin_work() noexcept {
-    tasks_run_.add();
-    running_ = nullptr;
-    budget_ = ready_waits_per_run;
-  }
-  inline void dispatch(work& item) noexcept;
+  void run_deferred() noexcept;
+  void queue_as_one(work& first) noexcept;
+  void queue_outermost_rivals() noexcept;
 
   // A `Run` lives for as long as each piece of work runs.
-  template <class Run>
-  std::size_t run_rounds(std::size_t most) noexcept;
+  template <class Run, class Dispatch>
+  std::size_t run_rounds(std::size_t most, Dispatch dispatch) noexcept;
   template <class Run>
   std::size_t run_messages(std::size_t most) noexcept;
-  template <class Run>
-  void run_ready(std::size_t count) noexcept;
-  template <class Run>
-  std::size_t run_until_news(std::size_t most) noexcept;
-  template <class Run>
-  std::size_t run_part(std::size_t& quota, std::size_t most) noexcept;
-  void begin_round() noexcept;
-  inline void push_in_order(work& item) noexcept;
 
-  void submit_slowly(const message& letter, terms how);
-  void post_slowly(work& item, const void* frame) noexcept;
-  void deliver(const message& letter, instant due);
-  bool send_without_fail(const message& letter) noexcept;
+  void submit_slowly(const message& sent, terms how);
+  void deliver(const message& sent, instant due);
+  bool send_without_fail(const message& sent) noexcept;
 
   // Fixed while the loop lives, and read by every sender.
   std::unique_ptr<inbox> inbox_;
@@ -192,24 +195,18 @@ class executor {
   alignas(128) work_queue ready_;
   counter pushed_;
   counter popped_;
-  std::uint64_t pushed_before_news_ = 0;  ///< So many were pushed before anything that is in the inbox now was sent.
-  counter tasks_run_;                     ///< Other than from the ready queue.
-  std::size_t older_quota_ = 0;           ///< What is left of each of the round's three parts.
-  std::size_t inbox_quota_ = 0;
-  std::size_t ready_quota_ = 0;
+  counter tasks_run_;  ///< Other than from the ready queue.
+  std::size_t left_of_round_ = 0;
+  bool has_submitted_ = false;  ///< New work has been pushed since the round began.
   std::atomic<std::source_location> site_{std::source_location()};
   std::atomic<const char*> task_name_{nullptr};
 
-  strand* running_ = nullptr;
-  bool go_on_ = false;  ///< The running strand has moved to another frame, which is to be resumed at once.
-  bool stopping_ = false;
-  int budget_ = 0;  ///< How many more ready waits the running work may pass before it has to yield.
-  unsigned nesting_ = 0;
-  unsigned calls_in_place_ = 0;
-
-  list<strand> residents_;  ///< The strands that are on this loop.
-  list<absence> absences_;  ///< The strands that left it and must return.
-  counter resident_count_;
+  work* deferred_ = nullptr;
+  work** defer_at_ = &deferred_;
+  work::runner start_of_rivals_ = nullptr;
+  unsigned age_ = 0;  ///< In slices, of the deferred work.
+  std::uint16_t slice_ = 1;
+  int budget_ = 0;
 };
 
 }  // namespace gyre::detail

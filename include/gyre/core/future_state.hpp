@@ -148,10 +148,6 @@ class future_state : public pooled_object {
     std::bit_cast<observer*>(status - for_good)->on_ended();
   }
 
-  /// Orders the request before the caller's later loads. See `strand::on_cancel`.
-  void fence_cancel_request() noexcept { cancel_requested_.exchange(true, std::memory_order_seq_cst); }
-  [[nodiscard]] bool cancel_requested_after_fence() const noexcept { return cancel_requested_.load(); }
-
  private:
   enum class ending : std::uint8_t { value, error, cancellation, taken };
 

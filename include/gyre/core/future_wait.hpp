@@ -46,18 +46,14 @@ class basic_future_wait : public basic_wait, observer {
 
   [[nodiscard]] future_state& state() const noexcept { return *state_; }
 
-  /// Takes `child` as the work, and begins it. True if it has ended already.
-  bool start_child(strand& child, waiter who, bool already_cancelled) noexcept;
-
  private:
   bool start_with_care(waiter who);
-  void on_ended() noexcept final;
+  void on_ended() noexcept final { finish_from_afar(); }
   [[nodiscard]] bool shares_the_cancellation() const noexcept;
 
   bool owned_;
   bool observing_ = false;
   bool asked_to_cancel_ = false;
-  bool starting_child_ = false;
   bool retained_ = false;  ///< The owner of a borrowed future may drop it during the wait.
   future_state* state_;
 };

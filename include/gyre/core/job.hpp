@@ -5,7 +5,7 @@
 #include <gyre/core/compiler_faults.hpp>
 #include <gyre/core/future.hpp>
 #include <gyre/core/log.hpp>
-#include <gyre/core/strand.hpp>
+#include <gyre/core/spawned_strand.hpp>
 #include <gyre/core/task.hpp>
 
 #include <array>
@@ -19,18 +19,18 @@ namespace gyre::detail {
 
 /// A strand that runs a task.
 template <class T>
-class task_strand : public with_value<strand, T> {
+class task_strand : public with_value<spawned_strand, T> {
  public:
   using value_type = T;
 
   task_strand(executor& origin, std::source_location site, task_frame<T> body) noexcept
-      : with_value<strand, T>(origin, site), body_(std::move(body)) {
+      : with_value<spawned_strand, T>(origin, site), body_(std::move(body)) {
     this->set_first_frame(*body_);
   }
 
  protected:
   /// For a strand whose `open` calls `set_body`.
-  task_strand(executor& origin, std::source_location site) noexcept : with_value<strand, T>(origin, site) {}
+  task_strand(executor& origin, std::source_location site) noexcept : with_value<spawned_strand, T>(origin, site) {}
 
   void close(bool has_run) noexcept override {
     if (has_run) collect();

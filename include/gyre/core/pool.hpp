@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <new>
 
 namespace gyre::detail {
@@ -29,7 +30,7 @@ inline constexpr std::size_t largest_fine = size_of(fine_count - 1);
 constexpr std::size_t alignment_of(std::size_t size) noexcept { return size & (~size + 1); }
 
 constexpr std::size_t class_of(std::size_t size) noexcept {
-  if (size <= size_of(1)) return 1;  // A free block holds three pointers.
+  if (size <= size_of(1)) return 1;  // Smaller blocks would take a longer bitmap in each slab.
   if (size <= largest_fine) return (size - 1) / fine_step;
   return fine_count + (size - largest_fine - 1) / coarse_step;
 }
@@ -40,8 +41,7 @@ inline constexpr std::size_t largest = size_of(class_count - 1);
 
 struct free_block {
   free_block* next;
-  free_block* other;  ///< These two are for the depot.
-  free_block* next_batch;
+  free_block* next_batch;  ///< In the depot.
 };
 
 /// One thread's free blocks of one size.
@@ -85,9 +85,8 @@ GYRE_USES_THREAD_LOCAL inline void deallocate_in_class(void* block, std::size_t 
   own.push(block);
 }
 
-/// Gives memory back to the system if a burst has left much of it in the pool. It may take milliseconds, so it is for a
-/// moment when the process is idle.
-void trim_pool_after_burst() noexcept;
+/// Gives the system back all that the threads do not keep for themselves. It may take milliseconds.
+void trim_pool() noexcept;
 
 /// Makes `new` of a derived class, or of its coroutine's frame, use the pool.
 struct pooled {
@@ -150,6 +149,25 @@ struct pooled_object : pooled {
   using pooled::operator delete;
   static void* operator new(std::size_t size, std::align_val_t alignment) { return ::operator new(size, alignment); }
   static void operator delete(void* block, std::align_val_t alignment) noexcept { ::operator delete(block, alignment); }
+};
+
+/// The same for a standard container.
+template <class T>
+struct pooled_allocator {
+  using value_type = T;
+  static constexpr bool is_over_aligned = alignof(T) > size_classes::fine_step;
+
+  pooled_allocator() = default;
+  template <class Other>
+  pooled_allocator(pooled_allocator<Other> /*other*/) noexcept {}
+
+  static T* allocate(std::size_t count) {
+    return is_over_aligned ? std::allocator<T>().allocate(count) : static_cast<T*>(pooled::operator new(count * sizeof(T)));
+  }
+  static void deallocate(T* first, std::size_t count) noexcept {
+    is_over_aligned ? std::allocator<T>().deallocate(first, count) : pooled::operator delete(first, count * sizeof(T));
+  }
+  bool operator==(const pooled_allocator&) const = default;
 };
 
 }  // namespace gyre::detail

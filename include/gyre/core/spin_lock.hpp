@@ -13,6 +13,9 @@ inline void cpu_relax() noexcept {
 #endif
 }
 
+/// Waits for another thread that should soon be done, for longer with each attempt from 0 on.
+void back_off(unsigned attempt) noexcept;
+
 /// A lock for sections of a few dozen instructions, at half the cost of `std::mutex`.
 ///
 /// Unlocking is one store, so the thread that takes the lock next may destroy it. A waiter soon gives up its CPU, in

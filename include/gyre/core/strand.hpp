@@ -8,12 +8,16 @@
 // `destination_`. A canceller sets the flag and sends a message to the destination. The loop that receives it cancels
 // the current wait if the strand is present, and otherwise passes the message on. A strand that has yet to arrive needs
 // no more than the flag, which the message has made visible to that loop.
+//
+// A strand is either spawned, and then has a future (spawned_strand.hpp), or part of a wait (child_wait.hpp).
 #pragma once
 
+#include <gyre/core/connection_id.hpp>
 #include <gyre/core/executor.hpp>
-#include <gyre/core/future_state.hpp>
 #include <gyre/core/list.hpp>
 #include <gyre/core/local_values.hpp>
+#include <gyre/core/pool.hpp>
+#include <gyre/core/strand_table.hpp>
 #include <gyre/core/wait.hpp>
 
 #include <atomic>
@@ -43,20 +47,16 @@ struct absence : list_node, pooled {
   absence* outer;
 };
 
-class strand : public future_state, public work, public list_node {
+class strand : public work, public list_node {
  public:
-  /// Makes this strand, which has not begun, a child of the one that `who` waits on.
-  void become_child(waiter who) noexcept;
+  strand(strand&&) = delete;
 
-  /// Begins on the current stack if there is room, and otherwise through the queue. Unlike a spawned strand, this one
-  /// runs to its first wait even if it is already cancelled.
-  void begin_here() noexcept;
+  /// For any thread that knows that the strand is still there.
+  void cancel() noexcept;
+  [[nodiscard]] bool cancel_requested() const noexcept { return cancel_requested_.load(std::memory_order_relaxed); }
 
-  /// Has the task's value destroyed with its frame, because nobody will take it.
-  void discard_value() noexcept { keeps_value_ = false; }
-
-  /// Whether its scope goes on as usual when something else cancels this strand.
-  [[nodiscard]] virtual bool is_expendable() const noexcept { return false; }
+  /// Where it was spawned, or its combinator awaited.
+  [[nodiscard]] std::source_location site() const noexcept { return site_; }
 
   /// The connection that this strand was started for, if it is a handler of `serve`.
   [[nodiscard]] virtual connection_id served_client() const noexcept { return connection_id::none; }
@@ -85,7 +85,7 @@ class strand : public future_state, public work, public list_node {
     if (callee.home != nullptr) [[unlikely]] {
       return_home(*std::exchange(callee.home, nullptr));
     } else {
-      loop().go_on_ = true;
+      strand_table::of(loop()).go_on = true;
     }
   }
 
@@ -93,14 +93,14 @@ class strand : public future_state, public work, public list_node {
   /// Throws: what `executor::submit` does; the strand is then where it was.
   void move_to(executor& target);
 
-  /// Whether the next wait that is ready can pass without a yield.
-  [[nodiscard]] bool has_budget() const noexcept { return loop().budget_ > 1; }
-
   /// Says whether the top frame has to suspend for a wait that has just been started.
   bool suspend_for(wait& started, bool has_ended) noexcept {
     if (has_ended) return yield_if_over_budget();
     wait_ = &started;
     if (cancel_requested()) started.cancel();  // Starting it ran tasks, and one of them cancelled this strand.
+    if (loop().is_unwinding()) [[unlikely]] {
+      note_unwinding();
+    }
     return true;
   }
 
@@ -108,6 +108,9 @@ class strand : public future_state, public work, public list_node {
   void rename(std::string_view name);
 
   // For the loop that the strand is on.
+
+  /// `executor::run`, with a short way for the work that is a strand.
+  static std::size_t run_work_of(executor& here, std::size_t most) noexcept;
 
   /// Whether `test` holds for a loop that this strand or one of its ancestors is on, or must return to.
   template <class Test>
@@ -132,32 +135,43 @@ class strand : public future_state, public work, public list_node {
   [[nodiscard]] bool shielded() const noexcept { return shielded_; }
 
  protected:
-  strand(executor& origin, std::source_location site) noexcept
-      : future_state(&origin, site), work(&begin), destination_(&origin) {}
+  strand(executor& origin, std::source_location site, runner first) noexcept
+      : work(first), destination_(&origin), site_(site) {}
+  ~strand() = default;
 
-  [[nodiscard]] bool keeps_value() const noexcept { return keeps_value_; }
+  void inherit(const strand& parent, bool behind_shield, const local_values& locals) noexcept {
+    parent_ = &parent;
+    shielded_ = behind_shield || parent.shielded_;
+    if (!locals.empty()) locals_ = locals;
+  }
 
   void set_first_frame(frame& first) noexcept {
     enter(first);
     if (!own_name_) name_ = first.site.function_name();
   }
 
-  /// Gives the strand its first frame, if it was made without one. May run users' code, and throw.
-  virtual void open() {}
+  /// Its last frame has left. It is still listed with `here`.
+  virtual void end(executor& here) noexcept = 0;
 
-  /// Destroys all that the user gave, after taking the result from the first frame if that has run.
-  virtual void close(bool has_run) noexcept = 0;
+  /// Keep the strand there while a cancellation message is on its way to it.
+  virtual void hold() noexcept = 0;
+  virtual void let_go() noexcept = 0;
+
+  // These are defined in runtime/core/resume.hpp.
+  inline void settle(executor& here) noexcept;
+  inline void unsettle(executor& here, executor* next) noexcept;
+  inline bool run_frames(executor& here) noexcept;
+  inline void stop_running(executor& here) noexcept;
 
  private:
-  friend class executor;
+  friend class child_strand;
+  friend class spawned_strand;
 
-  static void begin(work& self) noexcept;
   static void arrive(work& self) noexcept;
   static void come_home(work& self) noexcept;
   static void resume(work& self) noexcept;
   static void receive_cancellation(void* address) noexcept;
 
-  void on_cancel() noexcept final;
   void send_cancellation() noexcept;
 
   void enter(frame& callee) noexcept {
@@ -165,39 +179,42 @@ class strand : public future_state, public work, public list_node {
     callee.caller = std::exchange(top_, &callee);
   }
   bool yield_if_over_budget() noexcept {
-    executor& here = loop();
-    if (--here.budget_ > 0) [[likely]] {
+    if (loop().spend_budget()) [[likely]] {
       return false;
     }
-    here.push(*this);
+    loop().defer(*this);
+    note_unwinding();
     return true;
   }
-  inline bool prepare(executor& here) noexcept;
-  bool open_or_end(bool wanted) noexcept;
+  void note_unwinding() noexcept;
   inline void go_on(executor& here) noexcept;
-  inline void run_frames(executor& here) noexcept;
-  inline void settle(executor& here) noexcept;
-  inline void unsettle(executor& here, executor* next) noexcept;
   void leave_home(executor& home, executor& target);
   void submit_or_stay(executor& here, executor& target);
   void return_home(executor& home) noexcept;
   void drop_absence() noexcept;
   void drop_name() noexcept;
-  void drop_name_and_locals() noexcept;
-  void end(executor& here, bool has_run) noexcept;
 
   std::atomic<executor*> present_{nullptr};  ///< The loop that the strand is on; null between loops.
   std::atomic<executor*> destination_;       ///< The loop that it is on or heading for; null at the end.
   frame* top_ = nullptr;
-  wait* wait_ = nullptr;
-  const char* name_ = nullptr;
+  std::atomic<bool> cancel_requested_{false};
   bool own_name_ = false;
   bool shielded_ = false;
-  bool begins_if_cancelled_ = false;
+  bool begins_if_cancelled_ = false;  ///< These two are a spawned strand's, and take no room here.
   bool keeps_value_ = true;
+  std::uint8_t slices_seen_ = 0;  ///< In how many of the loop's slices it has been unwound, and the last of those.
+  std::uint16_t last_slice_ = 0;
+  const char* name_ = nullptr;
+  std::source_location site_;
+
+  // A switch touches none of these, and so does not have to fetch them from the other core.
+  wait* wait_ = nullptr;
   absence* absences_ = nullptr;
   const strand* parent_ = nullptr;
   local_values locals_;
 };
+
+/// The strand whose frames this thread is running, if any.
+[[nodiscard]] strand* running_strand() noexcept;
 
 }  // namespace gyre::detail

@@ -5,8 +5,8 @@
 
 #include <gyre/core/basic_wait.hpp>
 #include <gyre/core/list.hpp>
+#include <gyre/core/spawned_strand.hpp>
 #include <gyre/core/spin_lock.hpp>
-#include <gyre/core/strand.hpp>
 
 #include <atomic>
 #include <cstddef>
@@ -36,10 +36,10 @@ class child_set {
 
   /// Takes over a strand that has not been queued, and queues it on its loop. Its own loop never refuses it unless
   /// `how` counts it. Throws: what `executor::submit` does; the strand is then destroyed.
-  void launch(strand& child, terms how);
+  void launch(spawned_strand& child, terms how);
 
   /// Takes over a strand, leaving one reference and the beginning of it to the caller.
-  void adopt(strand& child);
+  void adopt(spawned_strand& child);
 
   /// Cancels the children, and every one that is added until a wait has seen the set empty.
   /// If the request comes `from` a wait that has already seen that, it is too late, and does nothing.
@@ -51,10 +51,10 @@ class child_set {
   friend class children_wait;
   class member;
 
-  member& add(strand& child);
-  void note_cancellation(const strand& child) noexcept;
-  void note_failure(strand& child) noexcept;
-  strand* next_to_cancel() noexcept;
+  member& add(spawned_strand& child);
+  void note_cancellation(const spawned_strand& child) noexcept;
+  void note_failure(spawned_strand& child) noexcept;
+  spawned_strand* next_to_cancel() noexcept;
   void remove(member* leaving) noexcept;
 
   const on_failure policy_;

@@ -47,7 +47,7 @@ task<T> run_then_clean_up(task<T> body, CleanUp clean_up, std::source_location s
     }
   } catch (...) {
     if (!failure) throw;
-    if (!is_clients_doing(std::current_exception(), executor::current()->running_strand())) {
+    if (!is_clients_doing(std::current_exception(), running_strand())) {
       log_failure("clean-up given to finally", site, std::current_exception());
     }
   }

@@ -11,6 +11,7 @@
 #include <exception>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <string>
 #include <tuple>
 #include <type_traits>
@@ -29,24 +30,97 @@ enum class join_rule : std::uint8_t {
 };
 
 /// One child. As work, it is what the child's wait queues when it ends.
-class join_slot : public work {
+struct join_slot : work {
+  using work::work;
+
+  join_wait* owner = nullptr;  ///< Set while the child is suspended.
+  std::exception_ptr failure;
+};
+
+template <class W>
+class join_child;
+
+class join_wait : public wait, work {
+ public:
+  bool start(waiter who) {
+    if (who_.has_strand()) throw_misuse("a combinator can be awaited only once");
+    who_ = who;
+    return start_children();
+  }
+  bool skip(waiter who) {
+    cancelling_ = true;
+    return start(who);
+  }
+  void cancel() noexcept final;
+  [[nodiscard]] bool cancelled() const noexcept { return !has_result() && was_cut_short(); }
+  [[nodiscard]] std::string describe() const final;
+
  protected:
-  join_slot() noexcept;
-  join_slot(join_slot&&) = default;
-  ~join_slot() = default;
+  struct child_view {
+    join_slot& slot;
+    wait& inner;
+  };
+
+  join_wait(join_rule rule, std::size_t size) noexcept : work(&start_the_rest), size_(size), rule_(rule) {}
+  join_wait(join_wait&&) = default;
+  ~join_wait() = default;
+
+  /// Calls `start_child` for each that has not been started, while that gives true. Says whether all have ended.
+  virtual bool start_children() = 0;
+  virtual child_view child_at(std::size_t index) noexcept = 0;
+
+  [[nodiscard]] std::size_t started() const noexcept { return started_; }
+  [[nodiscard]] bool is_idle() const noexcept { return running_ == 0; }
+
+  /// False if the next child has to wait, because this one has been deferred and not suspended.
+  template <class W>
+  [[gnu::always_inline]] bool start_child(join_child<W>& child) noexcept {
+    ++started_;
+    try {
+      const bool already_cancelled = cancelling_;
+      const waiter who = who_.continuing_with(child);
+      if (!(already_cancelled ? child.inner.skip(who) : child.inner.start(who))) {
+        return note_suspended({child, child.inner}, already_cancelled);
+      }
+      note_ended(child.collect());
+    } catch (...) {
+      fail(child);
+    }
+    return true;
+  }
+
+  /// Logs the failures that the caller will not see. Throws: the one that it is to see.
+  void settle_failures() {
+    if (first_failed_ != nullptr) report_failures();
+  }
 
  private:
-  friend class join_wait;
+  template <class W>
+  friend class join_child;
 
-  virtual bool start(waiter who, bool already_cancelled) = 0;
-  virtual wait& inner() noexcept = 0;
+  static void start_the_rest(work& self) noexcept;
+  bool note_suspended(child_view child, bool already_cancelled) noexcept;
+  void note_ended(bool has_value) noexcept {
+    if (has_value) ++values_;
+    if (!has_value || rule_ != join_rule::all) cancel();
+  }
+  void on_child_resumed(child_view child, bool (*collect)(join_slot&)) noexcept;
+  void fail(join_slot& child) noexcept;
+  void report_failures();
 
-  /// Keeps the value of a child that has ended. False if it was cancelled. Throws: its failure.
-  virtual bool collect() = 0;
+  [[nodiscard]] bool has_result() const noexcept {
+    return rule_ == join_rule::all ? values_ == size_ && (size_ != 0 || !cancelling_) : values_ != 0;
+  }
+  [[nodiscard]] bool was_cut_short() const noexcept;
 
-  join_wait* owner_ = nullptr;
-  bool running_ = false;
-  std::exception_ptr failure_;
+  waiter who_;
+  std::size_t size_;
+  std::size_t started_ = 0;
+  std::size_t running_ = 0;  ///< The children that are suspended, and one more while the start of the rest is deferred.
+  std::size_t values_ = 0;
+  join_slot* first_failed_ = nullptr;
+  join_rule rule_;
+  bool cancelling_ = false;
 };
 
 template <class W>
@@ -54,65 +128,36 @@ class join_child final : public join_slot {
  public:
   using value_type = non_void<std::remove_cvref_t<wait_value<W>>>;
 
-  explicit join_child(W&& child) : wait_(std::move(child)) {}
+  explicit join_child(W&& child) : join_slot(&resume), inner(std::move(child)) {}
 
   [[nodiscard]] bool has_value() const noexcept { return left_in_place_ || value_; }
-  value_type take() { return left_in_place_ ? take_non_void(wait_) : std::move(value_.value()); }
+  value_type take() { return left_in_place_ ? take_non_void(inner) : std::move(value_.value()); }
 
- private:
-  bool start(waiter who, bool already_cancelled) override {
-    return already_cancelled ? wait_.skip(who) : wait_.start(who);
-  }
-  wait& inner() noexcept override { return wait_; }
-  bool collect() override {
-    if (wait_.cancelled()) return false;
-    left_in_place_ = lends_value(wait_);
-    if (!left_in_place_) value_.emplace(take_non_void(wait_));
+  /// Keeps the value of a child that has ended. False if it was cancelled. Throws: its failure.
+  [[gnu::always_inline]] bool collect() {
+    if (inner.cancelled()) return false;
+    left_in_place_ = lends_value(inner);
+    if (!left_in_place_) value_.emplace(take_non_void(inner));
     return true;
   }
 
-  W wait_;
+  W inner;
+
+ private:
+  static void resume(work& self) noexcept {
+    auto& child = static_cast<join_child&>(self);
+    child.owner->on_child_resumed({child, child.inner},
+                                  [](join_slot& ended) { return static_cast<join_child&>(ended).collect(); });
+  }
+
   std::optional<value_type> value_;
   bool left_in_place_ = false;
 };
 
-class join_wait : public wait, work {
- public:
-  bool start(waiter who);
-  bool skip(waiter who);
-  void cancel() noexcept final;
-  [[nodiscard]] bool cancelled() const noexcept;
-  [[nodiscard]] std::string describe() const final;
+template <class W>
+using join_children = std::vector<join_child<W>, pooled_allocator<join_child<W>>>;
 
- protected:
-  explicit join_wait(join_rule rule) noexcept : work(&start_later), rule_(rule) {}
-  join_wait(join_wait&&) = default;
-  ~join_wait() = default;
-
-  /// Logs the failures that the caller will not see. Throws: the one that it is to see.
-  void settle_failures();
-
- private:
-  friend class join_slot;
-
-  [[nodiscard]] virtual std::size_t size() const noexcept = 0;
-  virtual join_slot& slot(std::size_t index) noexcept = 0;
-
-  static void start_later(work& self) noexcept;
-  static void child_ended(work& slot) noexcept;
-
-  void start_children() noexcept;
-  void collect(join_slot& child) noexcept;
-  void fail(join_slot& child) noexcept;
-  [[nodiscard]] bool has_result() const noexcept;
-
-  waiter who_;
-  std::size_t running_ = 0;
-  std::size_t values_ = 0;
-  join_slot* first_failed_ = nullptr;
-  join_rule rule_;
-  bool cancelling_ = false;
-};
+[[noreturn]] void throw_empty_race();
 
 /// What a child gives to the result: for `when_all` its value, and otherwise its value if it has one.
 template <join_rule Rule, class Child>
@@ -135,7 +180,7 @@ class [[nodiscard]] pack_join final : public join_wait {
  public:
   static constexpr bool runs_tasks = (W::runs_tasks || ...);
 
-  explicit pack_join(W&&... children) : join_wait(Rule), children_(std::move(children)...) {}
+  explicit pack_join(W&&... children) : join_wait(Rule, sizeof...(W)), children_(std::move(children)...) {}
 
   auto take() {
     settle_failures();
@@ -145,9 +190,21 @@ class [[nodiscard]] pack_join final : public join_wait {
   }
 
  private:
-  [[nodiscard]] std::size_t size() const noexcept override { return sizeof...(W); }
-  join_slot& slot(std::size_t index) noexcept override {
-    return *std::apply([&](auto&... each) { return std::array<join_slot*, sizeof...(W)>{&each...}[index]; }, children_);
+  bool start_children() override {
+    if constexpr (sizeof...(W) == 0 && Rule != join_rule::all) throw_empty_race();
+    const auto start_each = [this](auto&... each) __attribute__((always_inline)) {
+      [[maybe_unused]] const std::size_t first = started();
+      [[maybe_unused]] std::size_t index = 0;
+      return ((index++ < first || start_child(each)) && ...) && is_idle();
+    };
+    return std::apply(start_each, children_);
+  }
+
+  child_view child_at(std::size_t index) noexcept override {
+    const auto pick = [index](auto&... each) {
+      return std::array<child_view, sizeof...(W)>{child_view{each, each.inner}...}[index];
+    };
+    return std::apply(pick, children_);
   }
 
   std::tuple<join_child<W>...> children_;
@@ -158,7 +215,8 @@ class [[nodiscard]] range_join final : public join_wait {
  public:
   static constexpr bool runs_tasks = W::runs_tasks;
 
-  explicit range_join(std::vector<join_child<W>> children) : join_wait(Rule), children_(std::move(children)) {}
+  explicit range_join(join_children<W> children)
+      : join_wait(Rule, children.size()), children_(std::move(children)) {}
 
   auto take() {
     settle_failures();
@@ -169,10 +227,17 @@ class [[nodiscard]] range_join final : public join_wait {
   }
 
  private:
-  [[nodiscard]] std::size_t size() const noexcept override { return children_.size(); }
-  join_slot& slot(std::size_t index) noexcept override { return children_[index]; }
+  bool start_children() override {
+    if (Rule != join_rule::all && children_.empty()) throw_empty_race();
+    for (auto& each : std::span(children_).subspan(started())) {
+      if (!start_child(each)) return false;
+    }
+    return is_idle();
+  }
 
-  std::vector<join_child<W>> children_;
+  child_view child_at(std::size_t index) noexcept override { return {children_[index], children_[index].inner}; }
+
+  join_children<W> children_;
 };
 
 template <class R>
@@ -186,14 +251,14 @@ auto join_range(R&& range) {
   using element =
       std::conditional_t<owned, std::ranges::range_rvalue_reference_t<R>, std::ranges::range_reference_t<R>>;
   using child = wait_for_type<element>;
-  std::vector<join_child<child>> children;
+  join_children<child> children;
   if constexpr (std::ranges::sized_range<R>) children.reserve(std::ranges::size(range));
   for (auto&& each : range) children.emplace_back(as_wait(static_cast<element&&>(each)));
   return range_join<Rule, child>(std::move(children));
 }
 
 template <join_rule Rule, class... A>
-auto join_pack(A&&... awaitables) {
+[[gnu::always_inline]] inline auto join_pack(A&&... awaitables) {
   return pack_join<Rule, wait_for_type<A>...>(as_wait(std::forward<A>(awaitables))...);
 }
 

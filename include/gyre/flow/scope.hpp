@@ -24,7 +24,7 @@ class scope final : public detail::spawner {
 
   // Gyre's own.
   explicit scope(detail::waiter parent) noexcept : parent_(parent) {}
-  void launch(detail::strand& child) override;
+  void launch(detail::spawned_strand& child) override;
 
  private:
   friend class detail::basic_scope_wait;
@@ -52,15 +52,15 @@ class basic_scope_wait : public children_wait {
   basic_scope_wait(basic_scope_wait&& /*not started*/) noexcept : basic_scope_wait() {}
   ~basic_scope_wait();
 
-  [[nodiscard]] strand& body() const noexcept { return *body_; }
+  [[nodiscard]] spawned_strand& body() const noexcept { return *body_; }
 
  private:
-  virtual strand* make_body(executor& loop, std::source_location site, scope& children) = 0;
+  virtual spawned_strand* make_body(executor& loop, std::source_location site, scope& children) = 0;
 
   bool begin(waiter who, bool already_cancelled);
 
   std::optional<scope> scope_;
-  strand* body_ = nullptr;
+  spawned_strand* body_ = nullptr;
 };
 
 template <class F>
@@ -80,7 +80,7 @@ class [[nodiscard]] scope_wait final : public basic_scope_wait {
   }
 
  private:
-  strand* make_body(executor& loop, std::source_location site, scope& children) override {
+  spawned_strand* make_body(executor& loop, std::source_location site, scope& children) override {
     return make_strand(loop, site, call_body{&function_, &children});
   }
 

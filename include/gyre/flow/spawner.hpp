@@ -41,7 +41,7 @@ class spawner {
   }
 
   // Gyre's own.
-  virtual void launch(strand& child) = 0;
+  virtual void launch(spawned_strand& child) = 0;
 
  protected:
   ~spawner() = default;

@@ -48,7 +48,7 @@ class task_group final : public detail::spawner {
   [[nodiscard]] std::size_t size() const noexcept { return children_->size(); }
 
   // Gyre's own.
-  void launch(detail::strand& child) override;
+  void launch(detail::spawned_strand& child) override;
 
  private:
   std::unique_ptr<detail::child_set> children_;

@@ -11,7 +11,7 @@ namespace gyre {
 namespace detail {
 
 /// Runs a loop on this thread until the strand that `make` gives has ended, and the loop has then terminated.
-future_state* run_here(const loop_options& options, const unique_function<strand*(executor&)>& make);
+future_state* run_here(const loop_options& options, const unique_function<spawned_strand*(executor&)>& make);
 
 }  // namespace detail
 
@@ -22,7 +22,7 @@ future_state* run_here(const loop_options& options, const unique_function<strand
 template <detail::awaitable A>
   requires(!std::is_const_v<A>)
 detail::awaited<A> run(A&& awaitable, const loop_options& options = {}, detail::call_site site = {}) {
-  const auto make = [&](detail::executor& loop) -> detail::strand* {
+  const auto make = [&](detail::executor& loop) -> detail::spawned_strand* {
     return detail::make_strand(loop, site.value, detail::as_task(std::forward<A>(awaitable)));
   };
   return future<detail::awaited<A>>(detail::run_here(options, make)).get();

@@ -91,9 +91,9 @@ class lasting_job : public scheduled_job, observer {
   lasting_job(executor& loop, std::source_location site, const timetable& times);
 
   /// Calls a plain callable and returns null, or makes the strand that will call an asynchronous one.
-  virtual strand* begin_run() = 0;
+  virtual spawned_strand* begin_run() = 0;
   /// Takes the result of a strand from `begin_run` that was not cancelled.
-  virtual void end_run(strand& ended) = 0;
+  virtual void end_run(spawned_strand& ended) = 0;
 
  private:
   void perform() final;
@@ -102,7 +102,7 @@ class lasting_job : public scheduled_job, observer {
   void on_ended() noexcept final;
   void after_run() noexcept;
 
-  strand* running_ = nullptr;
+  spawned_strand* running_ = nullptr;
   nanoseconds period_;
   repeat rule_;
 };
@@ -116,7 +116,7 @@ class lasting_call final : public with_value<lasting_job, T> {
       : with_value<lasting_job, T>(loop, site, times), function_(std::in_place, std::forward<G>(function)) {}
 
  private:
-  strand* begin_run() override {
+  spawned_strand* begin_run() override {
     if constexpr (asynchronous<F>) {
       return make_strand(*this->origin(), this->site(), [this] { return function_.value()(); });
     } else {
@@ -125,7 +125,7 @@ class lasting_call final : public with_value<lasting_job, T> {
     }
   }
 
-  void end_run(strand& ended) override {
+  void end_run(spawned_strand& ended) override {
     this->set_value_from([&] { return ended.take<T>(); });
   }
 

@@ -1,7 +1,9 @@
 // Combinators, scopes, task-local values and the blocking pool.
 
+#include "../tree_shapes.hpp"
 #include "loops.hpp"
 
+#include <array>
 #include <numeric>
 #include <vector>
 
@@ -14,6 +16,32 @@ gyre::task<> join_pairs(std::size_t count, std::size_t /*size*/) {
     check(std::get<0>(pair) + std::get<1>(pair) == index + 1);
   }
 }
+
+// NOLINTBEGIN(misc-no-recursion)
+gyre::task<long> fib(int height) {
+  if (height < 2) co_return height;
+  const auto both = co_await gyre::when_all(fib(height - 1), fib(height - 2));
+  co_return std::get<0>(both) + std::get<1>(both);
+}
+
+gyre::task<long> skynet(long number, int height) {
+  if (height == 0) co_return number;
+  std::array<gyre::task<long>, skynet_width> children;
+  number *= skynet_width;
+  for (gyre::task<long>& child : children) child = skynet(number++, height - 1);
+  const std::vector<long> sums = co_await gyre::when_all(children);
+  co_return std::reduce(sums.begin(), sums.end());
+}
+// NOLINTEND(misc-no-recursion)
+
+double time_tree(const tree_shape& tree, gyre::task<long> root) {
+  const stopwatch watch;
+  check(gyre::run(std::move(root)) == tree.sum);
+  return watch.nanoseconds_per(tree.tasks);
+}
+
+double time_fib(std::size_t count) { return time_tree(fib_shape(count), fib(fib_shape(count).height)); }
+double time_skynet(std::size_t count) { return time_tree(skynet_shape(count), skynet(0, skynet_shape(count).height)); }
 
 gyre::task<> join_ranges(std::size_t count, std::size_t size) {
   std::uint64_t sum = 0;
@@ -121,6 +149,8 @@ workload_list flow_workloads() {
   return {
       {"when-all", unsized<in_one_task<join_pairs>>},
       {"when-all-range", in_one_task<join_ranges>, 1000},
+      {"fib", time_fib},
+      {"skynet", time_skynet},
       {"when-any", in_many_tasks<keep_racing<any_of_wait>>, 100},
       {"when-any-task", in_many_tasks<keep_racing<any_of_task>>, 100},
       {"first-success", in_many_tasks<keep_racing<first_success>>, 100},

@@ -53,6 +53,14 @@ CONTESTANTS = [
     ),
     Contestant("asio", "Asio", Role.PEER, _asio, versions.asio),
     Contestant("tokio", "Tokio", Role.PEER, _executor_and_echo(tokio_program), versions.tokio),
+    Contestant(
+        "tbb",
+        "oneTBB",
+        Role.PEER,
+        {"executor": meson_program("tools/bench/bench-tbb")},
+        versions.tbb,
+        only_by_name=True,
+    ),
     Contestant("nginx", "nginx", Role.PEER, {"http": nginx_program}, versions.nginx),
     Contestant("redis", "Redis", Role.PEER, {"kv": redis_program}, versions.redis),
     Contestant(

@@ -71,6 +71,8 @@ TASKS = [
 COMPOSITION = [
     Executor("when-all", LEVEL, M, "Await two trivial tasks together", asio=100 * K),
     Sweep("when-all-range", "One of a range of N", {10: 100 * K, K: 100 * K, 100 * K: 100 * K}),
+    Executor("fib", Goal(3), 2 * M, "A call of fib(30), each a task, joined by `when_all`", tbb=2 * M),
+    Executor("skynet", Goal(2), M, "A task of a tree with ten children and a depth of 6", tbb=M),
     Executor("when-any", LEVEL, 200 * K, "A task that yields beats a sleep", asio=50 * K),
     Executor("when-any-task", LEVEL, 20 * K, "It beats a task that sleeps"),
     Executor("first-success", LEVEL, 200 * K, "`when-any` with `first_success`", asio=50 * K),

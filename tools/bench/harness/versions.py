@@ -31,6 +31,11 @@ def asio(build: Path) -> str:
     return f"{number // 100_000}.{number // 100 % 1000}.{number % 100}, {_compiler(toolchains.GCC, build)}"
 
 
+def tbb(build: Path) -> str:
+    version = _number(_output("pkg-config", "--modversion", "tbb"))
+    return f"{version} on one thread, {_compiler(toolchains.GCC, build)}"
+
+
 def bare(build: Path) -> str:
     return f"A spinning io_uring with no runtime around it, {_compiler(toolchains.GCC, build)}"
 

@@ -1,0 +1,22 @@
+#include <gyre/loop/loop_guard.hpp>
+
+#include <gyre/core/log.hpp>
+#include "core/inbox.hpp"
+
+namespace gyre {
+
+loop_guard::loop_guard(detail::executor& loop) : loop_(&loop) {
+  if (loop.state() == loop_state::not_started) loop.host().start();
+  if (!loop.mailbox().add_guard())
+    throw rejected_execution("loop " + detail::in_quotes(loop.name()) + " has terminated");
+}
+
+loop_guard::~loop_guard() {
+  if (loop_->is_current()) {
+    loop_->mailbox().remove_guard();
+  } else {
+    loop_->notify([](void* /*nothing*/) { detail::executor::current()->mailbox().remove_guard(); }, nullptr);
+  }
+}
+
+}  // namespace gyre
