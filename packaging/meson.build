@@ -4,7 +4,7 @@ install_subdir(
   '../include/gyre',
   install_dir: get_option('includedir'),
   exclude_files: openssl_dep.found() ? [] : ['tls.hpp'],
-  exclude_directories: openssl_dep.found() ? [] : ['tls'],
+  exclude_directories: openssl_dep.found() ? [] : ['tls', 'detail/tls'],
 )
 
 import('pkgconfig').generate(

@@ -1,40 +1,40 @@
-layers = {
+units = {
   'core': files(
-    'core/admission.cpp',
-    'core/async_generator.cpp',
-    'core/biased_lock.cpp',
-    'core/block_on.cpp',
-    'core/checks.cpp',
-    'core/child_wait.cpp',
-    'core/clock.cpp',
-    'core/connection_id.cpp',
-    'core/cpus.cpp',
-    'core/custom_wait.cpp',
-    'core/errors.cpp',
-    'core/executor.cpp',
-    'core/frame.cpp',
-    'core/future_state.cpp',
-    'core/future_wait.cpp',
-    'core/hand_over.cpp',
-    'core/inbox.cpp',
-    'core/local_values.cpp',
-    'core/log.cpp',
-    'core/message_queue.cpp',
-    'core/pool.cpp',
-    'core/process_fence.cpp',
-    'core/promise.cpp',
-    'core/rounds.cpp',
-    'core/slabs.cpp',
-    'core/spawned_strand.cpp',
-    'core/spin_lock.cpp',
-    'core/standard_error.cpp',
-    'core/strand.cpp',
-    'core/strand_table.cpp',
-    'core/task_names.cpp',
-    'core/task_report.cpp',
-    'core/this_task.cpp',
-    'core/threads.cpp',
-    'core/wait_queue.cpp',
+    'base/checks.cpp',
+    'base/clock.cpp',
+    'base/errors.cpp',
+    'base/log.cpp',
+    'base/spin_lock.cpp',
+    'os/cpus.cpp',
+    'os/process_fence.cpp',
+    'os/standard_error.cpp',
+    'os/threads.cpp',
+    'memory/pool.cpp',
+    'memory/slabs.cpp',
+    'executor/admission.cpp',
+    'executor/biased_lock.cpp',
+    'executor/executor.cpp',
+    'executor/hand_over.cpp',
+    'executor/inbox.cpp',
+    'executor/message_queue.cpp',
+    'executor/rounds.cpp',
+    'task/async_generator.cpp',
+    'task/child_wait.cpp',
+    'task/custom_wait.cpp',
+    'task/frame.cpp',
+    'task/local_values.cpp',
+    'task/served_client.cpp',
+    'task/strand.cpp',
+    'task/strand_table.cpp',
+    'task/task_names.cpp',
+    'task/task_report.cpp',
+    'task/this_task.cpp',
+    'task/wait_queue.cpp',
+    'future/block_on.cpp',
+    'future/future_state.cpp',
+    'future/future_wait.cpp',
+    'future/promise.cpp',
+    'future/spawned_strand.cpp',
   ),
   'driver': files(
     'driver/blocking_pool.cpp',
@@ -61,6 +61,7 @@ layers = {
     'loop/loop_guard.cpp',
     'loop/loop_set.cpp',
     'loop/loop_stats.cpp',
+    'loop/native_stack.cpp',
     'loop/options.cpp',
     'loop/registry.cpp',
     'loop/run.cpp',
@@ -71,6 +72,7 @@ layers = {
     'loop/timer_wheel.cpp',
     'loop/turn.cpp',
     'loop/virtual_clock.cpp',
+    'loop/watchdog.cpp',
     'loop/work_target.cpp',
   ),
   'flow': files(
@@ -86,46 +88,44 @@ layers = {
     'sync/semaphore.cpp',
   ),
   'io': files(
-    'io/byte_queue.cpp',
-    'io/datagram_waits.cpp',
     'io/descriptor.cpp',
     'io/endpoint.cpp',
-    'io/file.cpp',
-    'io/file_waits.cpp',
-    'io/filesystem.cpp',
-    'io/folded_log.cpp',
-    'io/format.cpp',
-    'io/frame_format.cpp',
     'io/host_and_port.cpp',
     'io/io_wait.cpp',
-    'io/launch.cpp',
-    'io/memory_stream.cpp',
     'io/path_text.cpp',
-    'io/pipe.cpp',
-    'io/process.cpp',
     'io/raw.cpp',
-    'io/read_buffer.cpp',
-    'io/resolve.cpp',
-    'io/serve.cpp',
-    'io/signal_relay.cpp',
-    'io/signals.cpp',
-    'io/sockets.cpp',
-    'io/stream.cpp',
-    'io/stream_waits.cpp',
-    'io/tcp.cpp',
-    'io/tcp_race.cpp',
-    'io/udp.cpp',
-    'io/unix.cpp',
-    'io/write_buffer.cpp',
+    'io/text_formatter.cpp',
+    'stream/byte_queue.cpp',
+    'stream/frame_format.cpp',
+    'stream/memory_stream.cpp',
+    'stream/read_buffer.cpp',
+    'stream/stream.cpp',
+    'stream/write_buffer.cpp',
+    'net/datagram_waits.cpp',
+    'net/folded_log.cpp',
+    'net/resolve.cpp',
+    'net/serve.cpp',
+    'net/sockets.cpp',
+    'net/stream_waits.cpp',
+    'net/tcp.cpp',
+    'net/tcp_race.cpp',
+    'net/udp.cpp',
+    'net/unix.cpp',
+    'file/file.cpp',
+    'file/file_waits.cpp',
+    'file/filesystem.cpp',
+    'process/launch.cpp',
+    'process/pipe.cpp',
+    'process/process.cpp',
+    'process/signal_relay.cpp',
+    'process/signals.cpp',
   ),
   'diagnostics': files(
     'diagnostics/chrome_trace.cpp',
     'diagnostics/dump.cpp',
     'diagnostics/escaping.cpp',
     'diagnostics/metrics.cpp',
-    'diagnostics/native_stack.cpp',
     'diagnostics/trace.cpp',
-    'diagnostics/watchdog.cpp',
   ),
 }
 
@@ -141,35 +141,35 @@ if openssl_dep.found()
     'tls/tls_context.cpp',
     'tls/tls_stream.cpp',
   )
-  layers += {'tls': tls_sources}
+  units += {'tls': tls_sources}
 endif
 
 public_headers = include_directories('../include')
 private_headers = include_directories('.')
 library_deps = [liburing_dep, fmt_dep, threads_dep, dl_dep, openssl_dep]
 
-layer_arguments = safety_arguments + ['-fno-plt']
+unit_arguments = safety_arguments + ['-fno-plt']
 if compiler.get_id() == 'gcc'
   # g++ takes the included sources for headers, and objects to their coroutines' use of local types.
-  layer_arguments += '-Wno-subobject-linkage'
+  unit_arguments += '-Wno-subobject-linkage'
   # Otherwise it inlines no function that a shared library would export.
-  layer_arguments += '-fno-semantic-interposition'
+  unit_arguments += '-fno-semantic-interposition'
 endif
 
-# Each layer is one translation unit. That builds several times faster, and lets its files inline each other.
-layer_objects = []
-foreach name, sources : layers
-  layer = static_library(
+# Each of these is one translation unit. That builds several times faster, and lets its files inline each other.
+unit_objects = []
+foreach name, sources : units
+  unit = static_library(
     name,
     sources,
     include_directories: [public_headers, private_headers],
     dependencies: library_deps,
-    cpp_args: layer_arguments,
-    override_options: ['unity=on', 'unity_size=1000'],
+    cpp_args: unit_arguments,
+    override_options: get_option('whole_units') ? ['unity=on', 'unity_size=1000'] : [],
     pic: true,
     build_by_default: false,
   )
-  layer_objects += layer.extract_all_objects(recursive: false)
+  unit_objects += unit.extract_all_objects(recursive: false)
 endforeach
 
 # Before 1.0, each minor version may break programs that were built with another.
@@ -178,7 +178,7 @@ compatible_version = version_parts[0] == '0' ? '0.' + version_parts[1] : version
 
 gyre_lib = library(
   'gyre',
-  objects: layer_objects,
+  objects: unit_objects,
   link_language: 'cpp',
   dependencies: library_deps,
   version: meson.project_version(),

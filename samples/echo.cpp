@@ -5,8 +5,8 @@
 
 #include <gyre/flow/as_result.hpp>
 #include <gyre/flow/timeout.hpp>
-#include <gyre/io/serve.hpp>
-#include <gyre/io/tcp.hpp>
+#include <gyre/net/serve.hpp>
+#include <gyre/net/tcp.hpp>
 
 #include <array>
 #include <atomic>

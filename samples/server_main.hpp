@@ -1,9 +1,9 @@
 // What every sample server has in common: its command line, its start-up line, and how it stops.
 #pragma once
 
-#include <gyre/core/task.hpp>
-#include <gyre/io/tcp.hpp>
 #include <gyre/loop/loop_group.hpp>
+#include <gyre/net/tcp.hpp>
+#include <gyre/task/task.hpp>
 
 #include <cstddef>
 #include <functional>

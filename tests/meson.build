@@ -3,7 +3,10 @@ test_files = []
 # Tests that measure latency or need close races, and so run alone.
 solitary_files = []
 
-foreach folder : ['core', 'driver', 'loop', 'flow', 'sync', 'io', 'tls', 'diagnostics', 'samples']
+foreach folder : [
+  'base', 'os', 'executor', 'task', 'future', 'driver', 'loop', 'flow', 'sync',
+  'io', 'stream', 'net', 'file', 'process', 'tls', 'diagnostics', 'samples',
+]
   subdir(folder)
 endforeach
 

@@ -20,7 +20,7 @@ SECONDS_FOR_A_FILE = 300
 SECONDS_FOR_ALL = 1800
 
 # docs/drivers.md says why.
-FILES_LEFT_OUT = ["core/task", "costs/heap", "flow/flat_stack", "flow/races", "loop/latency", "loop/timer_wheel"]
+FILES_LEFT_OUT = ["task/task", "costs/heap", "flow/flat_stack", "flow/races", "loop/latency", "loop/timer_wheel"]
 CASES_LEFT_OUT = "*10?000*,*100?000*"
 
 
@@ -123,7 +123,7 @@ def boot(kernel, initrd):
 
 def main():
     parser = argparse.ArgumentParser(prog="tools/dev old-kernel", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help="a test file, such as io/tcp")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="a test file, such as net/tcp")
     parser.add_argument("--build", type=Path, default=ROOT / "build", help="a build for x86-64")
     parser.add_argument("--kernel", type=Path, help="another kernel image to boot")
     options = parser.parse_args()

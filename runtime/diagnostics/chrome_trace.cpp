@@ -1,7 +1,7 @@
-#include <gyre/core/log.hpp>
-#include "core/task_names.hpp"
+#include <gyre/base/log.hpp>
 #include "diagnostics/escaping.hpp"
 #include "diagnostics/recording.hpp"
+#include "task/task_names.hpp"
 
 #include <fmt/format.h>
 

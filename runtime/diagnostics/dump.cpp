@@ -1,15 +1,16 @@
 #include <gyre/diagnostics/dump.hpp>
 
-#include <gyre/core/errors.hpp>
-#include <gyre/core/log.hpp>
-#include "core/real_time.hpp"
-#include "core/task_names.hpp"
-#include "core/task_report.hpp"
-#include "core/threads.hpp"
-#include "core/unique_fd.hpp"
-#include "io/signal_relay.hpp"
+#include <gyre/base/errors.hpp>
+#include <gyre/base/log.hpp>
+#include "base/real_time.hpp"
 #include "loop/engine.hpp"
 #include "loop/registry.hpp"
+#include "os/sys.hpp"
+#include "os/threads.hpp"
+#include "os/unique_fd.hpp"
+#include "process/signal_relay.hpp"
+#include "task/task_names.hpp"
+#include "task/task_report.hpp"
 
 #include <fmt/core.h>
 #include <sys/eventfd.h>
@@ -106,10 +107,10 @@ void dump_tasks_on_signal(int signal) {
   const std::lock_guard lock(mutex);
   if ((served & wanted) != 0) return;
 
-  unique_fd event = new_descriptor(eventfd(0, EFD_CLOEXEC));
+  unique_fd event = new_descriptor(sys::eventfd(0, EFD_CLOEXEC));
   if (!event) throw_errno(errno, "eventfd for dump_tasks_on_signal");
   start_detached_thread("gyre-dump", runs_code_of::gyre, [fd = event.get()] {
-    for (eventfd_t count = 0; eventfd_read(fd, &count) == 0 || errno == EINTR; count = 0) {
+    for (eventfd_t count = 0; sys::eventfd_read(fd, &count) == 0 || errno == EINTR; count = 0) {
       if (count == 0) continue;
       std::string text = dump_tasks();
       text.pop_back();

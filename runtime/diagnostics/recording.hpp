@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gyre/core/clock.hpp>
+#include <gyre/base/clock.hpp>
 
 #include <array>
 #include <cstdint>

@@ -1,16 +1,17 @@
 #include <gyre/diagnostics/trace.hpp>
 
-#include <gyre/core/errors.hpp>
-#include <gyre/core/executor.hpp>
-#include <gyre/core/spin_lock.hpp>
-#include <gyre/core/thread_context.hpp>
-#include "core/checks.hpp"
-#include "core/immortal.hpp"
-#include "core/real_time.hpp"
-#include "core/task_names.hpp"
-#include "core/tracer.hpp"
-#include "core/unique_fd.hpp"
+#include <gyre/base/errors.hpp>
+#include <gyre/detail/base/spin_lock.hpp>
+#include <gyre/detail/base/thread_context.hpp>
+#include <gyre/detail/executor/executor.hpp>
+#include "base/checks.hpp"
+#include "base/immortal.hpp"
+#include "base/real_time.hpp"
 #include "diagnostics/recording.hpp"
+#include "executor/tracer.hpp"
+#include "os/sys.hpp"
+#include "os/unique_fd.hpp"
+#include "task/task_names.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -112,7 +113,7 @@ std::string stop_trace() { return detail::as_chrome_trace(detail::immortal<detai
 
 void save_trace(const path_text& path) {
   if (detail::active_tracer.load() == nullptr) std::ignore = stop_trace();  // Throws before the file is emptied.
-  auto opened = detail::new_descriptor(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
+  auto opened = detail::new_descriptor(sys::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(opened ? fdopen(opened.get(), "w") : nullptr,
                                                              &std::fclose);
   if (const int failure = errno; !file) detail::throw_errno(failure, "open " + path.quoted());

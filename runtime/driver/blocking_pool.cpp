@@ -1,8 +1,8 @@
 #include "driver/blocking_pool.hpp"
 
-#include "core/immortal.hpp"
-#include "core/real_time.hpp"
-#include "core/spin_policy.hpp"
+#include "base/immortal.hpp"
+#include "base/real_time.hpp"
+#include "os/spin_policy.hpp"
 
 #include <array>
 

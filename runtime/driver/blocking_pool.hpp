@@ -1,14 +1,14 @@
 #pragma once
 
-#include <gyre/core/clock.hpp>
-#include <gyre/core/list.hpp>
-#include <gyre/driver/blocking_call.hpp>
+#include <gyre/base/clock.hpp>
+#include <gyre/detail/base/list.hpp>
+#include <gyre/detail/driver/blocking_call.hpp>
 
-#include "core/threads.hpp"
+#include "os/blocking.hpp"
+#include "os/threads.hpp"
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstddef>
 #include <mutex>
 
@@ -46,7 +46,7 @@ class blocking_pool {
   runs_code_of whom_;
 
   std::mutex mutex_;
-  std::condition_variable called_;
+  thread_condition called_;
   list<blocking_call> calls_;
   std::atomic<std::size_t> waiting_calls_{0};  ///< Changed under the mutex; a spinning thread looks without it.
   std::size_t threads_ = 0;

@@ -1,8 +1,8 @@
-#include <gyre/core/errors.hpp>
-#include "core/real_time.hpp"
+#include <gyre/base/errors.hpp>
+#include "base/real_time.hpp"
 #include "driver/io_driver.hpp"
+#include "os/blocking.hpp"
 
-#include <condition_variable>
 #include <mutex>
 #include <utility>
 
@@ -37,7 +37,7 @@ class blocking_queue_driver final : public io_driver {
 
  private:
   std::mutex mutex_;
-  std::condition_variable queued_;
+  thread_condition queued_;
   bool rung_ = false;
 };
 

@@ -1,9 +1,10 @@
 #include "driver/doorbell.hpp"
 
-#include <gyre/core/errors.hpp>
-#include <gyre/core/log.hpp>
-#include "core/immortal.hpp"
+#include <gyre/base/errors.hpp>
+#include <gyre/base/log.hpp>
+#include "base/immortal.hpp"
 #include "driver/kernel_ring.hpp"
+#include "os/blocking.hpp"
 
 #include <liburing.h>
 #include <pthread.h>
@@ -14,7 +15,6 @@
 #include <cerrno>
 #include <chrono>
 #include <mutex>
-#include <thread>
 #include <utility>
 
 namespace gyre::detail {
@@ -83,7 +83,7 @@ void doorbell::ring() const noexcept {
        attempt = std::min(attempt, attempts_before_logging) + 1) {
     if (attempt == attempts_before_logging)
       log("cannot wake a loop: the kernel refuses io_uring messages; still trying");
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    pause_thread(std::chrono::milliseconds(1));
   }
 }
 

@@ -1,7 +1,7 @@
 // Waits in `epoll_wait`, with an eventfd for a doorbell and a timerfd for an alarm. `epoll_wait` itself counts in
 // milliseconds, and `epoll_pwait2` is missing before Linux 5.11 and may be late by a thousandth of the wait.
 
-#include "core/real_time.hpp"
+#include "base/real_time.hpp"
 #include "driver/io_driver.hpp"
 #include "driver/plain_requests.hpp"
 

@@ -1,6 +1,6 @@
 #include "driver/epoll_set.hpp"
 
-#include <gyre/core/errors.hpp>
+#include <gyre/base/errors.hpp>
 
 #include <sys/syscall.h>
 

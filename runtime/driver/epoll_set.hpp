@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/unique_fd.hpp"
+#include "os/unique_fd.hpp"
 
 #include <sys/epoll.h>
 

@@ -1,7 +1,7 @@
 #include "driver/io_driver.hpp"
 
-#include <gyre/core/log.hpp>
-#include "core/text.hpp"
+#include <gyre/base/log.hpp>
+#include "base/text.hpp"
 
 #include <fmt/core.h>
 

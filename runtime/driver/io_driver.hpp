@@ -1,9 +1,9 @@
 #pragma once
 
-#include <gyre/core/clock.hpp>
-#include <gyre/core/counter.hpp>
+#include <gyre/base/clock.hpp>
+#include <gyre/detail/base/counter.hpp>
+#include <gyre/detail/driver/operation.hpp>
 #include <gyre/driver/driver.hpp>
-#include <gyre/driver/operation.hpp>
 
 #include <memory>
 

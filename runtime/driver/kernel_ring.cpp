@@ -1,8 +1,9 @@
 #include "driver/kernel_ring.hpp"
 
-#include <gyre/core/errors.hpp>
+#include <gyre/base/errors.hpp>
 
-#include "core/unique_fd.hpp"
+#include "os/blocking.hpp"
+#include "os/unique_fd.hpp"
 
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -12,7 +13,6 @@
 #include <cerrno>
 #include <cstring>
 #include <system_error>
-#include <thread>
 
 namespace gyre::detail {
 namespace {
@@ -122,7 +122,7 @@ void kernel_ring::enter(unsigned flags, unsigned wait_for, const io_uring_geteve
   if (failure != EAGAIN && failure != ENOMEM) {
     abort_with("io_uring_enter: " + std::system_category().message(failure) + "; this loop cannot go on");
   }
-  std::this_thread::sleep_for(std::chrono::milliseconds(1));  // The kernel is short of memory.
+  pause_thread(std::chrono::milliseconds(1));  // The kernel is short of memory.
 }
 
 }  // namespace gyre::detail

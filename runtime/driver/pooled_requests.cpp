@@ -1,6 +1,6 @@
 #include "driver/pooled_requests.hpp"
 
-#include <gyre/core/log.hpp>
+#include <gyre/base/log.hpp>
 #include "driver/blocking_pool.hpp"
 #include "driver/system_calls.hpp"
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <gyre/core/spin_lock.hpp>
-#include <gyre/driver/blocking_call.hpp>
-#include <gyre/driver/operation.hpp>
+#include <gyre/detail/base/spin_lock.hpp>
+#include <gyre/detail/driver/blocking_call.hpp>
+#include <gyre/detail/driver/operation.hpp>
 #include "driver/io_driver.hpp"
 
 #include <liburing.h>

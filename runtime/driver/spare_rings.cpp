@@ -1,6 +1,6 @@
 #include "driver/spare_rings.hpp"
 
-#include "core/thread_owned.hpp"
+#include "os/thread_owned.hpp"
 
 #include <sys/stat.h>
 #include <unistd.h>

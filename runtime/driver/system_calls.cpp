@@ -1,6 +1,6 @@
 #include "driver/system_calls.hpp"
 
-#include "core/sigpipe.hpp"
+#include "os/sigpipe.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -7,8 +7,8 @@
 // - Events that come twice with nobody waiting for them are given up, so a socket that has left stops waking the loop.
 #pragma once
 
-#include <gyre/core/list.hpp>
-#include <gyre/driver/operation.hpp>
+#include <gyre/detail/base/list.hpp>
+#include <gyre/detail/driver/operation.hpp>
 #include "driver/epoll_set.hpp"
 
 #include <cstdint>

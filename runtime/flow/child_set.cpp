@@ -1,7 +1,7 @@
-#include <gyre/flow/child_set.hpp>
+#include <gyre/detail/flow/child_set.hpp>
 
-#include <gyre/core/log.hpp>
-#include "core/tracer.hpp"
+#include <gyre/base/log.hpp>
+#include "executor/tracer.hpp"
 
 #include <tuple>
 
@@ -59,7 +59,7 @@ void child_set::adopt(spawned_strand& child) {
   child.retain();
 }
 
-void child_set::launch(spawned_strand& child, terms how) {
+void child_set::launch(spawned_strand& child, submit_options how) {
   child.discard_value();
   member& added = add(child);
   executor& loop = *child.origin();

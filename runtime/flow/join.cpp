@@ -1,6 +1,6 @@
-#include <gyre/flow/join.hpp>
+#include <gyre/detail/flow/join.hpp>
 
-#include <gyre/core/log.hpp>
+#include <gyre/base/log.hpp>
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 #include <gyre/flow/offload.hpp>
 
-#include <gyre/core/thread_context.hpp>
-#include "core/checks.hpp"
+#include <gyre/detail/base/thread_context.hpp>
+#include "base/checks.hpp"
 #include "driver/blocking_pool.hpp"
 #include "loop/engine.hpp"
 

@@ -1,4 +1,4 @@
-#include <gyre/flow/scope.hpp>
+#include <gyre/flow/with_scope.hpp>
 
 namespace gyre {
 

@@ -1,11 +1,11 @@
 #include <gyre/flow/task_group.hpp>
 
-#include <gyre/core/block_on.hpp>
-#include <gyre/core/log.hpp>
-#include <gyre/core/thread_context.hpp>
+#include <gyre/base/log.hpp>
+#include <gyre/detail/base/thread_context.hpp>
+#include <gyre/detail/future/block_on.hpp>
 
-#include "core/threads.hpp"
 #include "loop/engine.hpp"
+#include "os/threads.hpp"
 
 #include <tuple>
 

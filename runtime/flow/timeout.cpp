@@ -1,6 +1,6 @@
 #include <gyre/flow/timeout.hpp>
 
-#include <gyre/core/errors.hpp>
+#include <gyre/base/errors.hpp>
 
 namespace gyre::detail {
 

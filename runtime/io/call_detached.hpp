@@ -1,7 +1,7 @@
 #pragma once
 
-#include <gyre/core/unique_function.hpp>
-#include <gyre/driver/blocking_call.hpp>
+#include <gyre/detail/base/unique_function.hpp>
+#include <gyre/detail/driver/blocking_call.hpp>
 #include "driver/blocking_pool.hpp"
 
 #include <memory>

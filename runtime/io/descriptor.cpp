@@ -2,7 +2,7 @@
 
 #include "loop/engine.hpp"
 
-#include <gyre/io/handle.hpp>
+#include <gyre/detail/io/handle.hpp>
 
 #include <fmt/core.h>
 

@@ -5,10 +5,10 @@
 // given up when the last has completed.
 #pragma once
 
-#include <gyre/core/spin_lock.hpp>
+#include <gyre/detail/base/spin_lock.hpp>
+#include <gyre/detail/io/io_wait.hpp>
 #include <gyre/io/endpoint.hpp>
-#include <gyre/io/io_wait.hpp>
-#include "core/unique_fd.hpp"
+#include "os/unique_fd.hpp"
 
 #include <array>
 #include <cerrno>

@@ -1,8 +1,9 @@
 #include <gyre/io/endpoint.hpp>
 
-#include <gyre/core/log.hpp>
-#include "core/text.hpp"
+#include <gyre/base/log.hpp>
+#include "base/text.hpp"
 #include "io/host_and_port.hpp"
+#include "os/sys.hpp"
 
 #include <arpa/inet.h>
 #include <fmt/core.h>
@@ -32,7 +33,7 @@ std::uint32_t parse_zone(const std::string& zone, std::string_view whole) {
   std::uint32_t index = 0;
   const auto [end, failure] = std::from_chars(zone.data(), zone.data() + zone.size(), index);
   if (failure == std::errc() && end == zone.data() + zone.size()) return index;
-  index = if_nametoindex(zone.c_str());
+  index = sys::if_nametoindex(zone.c_str());
   if (index == 0) detail::throw_bad_address(whole, "there is no network interface named " + detail::in_quotes(zone));
   return index;
 }

@@ -1,7 +1,7 @@
-#include <gyre/io/io_wait.hpp>
+#include <gyre/detail/io/io_wait.hpp>
 
-#include <gyre/core/errors.hpp>
-#include <gyre/core/log.hpp>
+#include <gyre/base/errors.hpp>
+#include <gyre/base/log.hpp>
 #include "io/descriptor.hpp"
 #include "loop/engine.hpp"
 

@@ -1,6 +1,6 @@
 #include <gyre/io/path_text.hpp>
 
-#include <gyre/core/log.hpp>
+#include <gyre/base/log.hpp>
 
 #include <stdexcept>
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include "os/blocking.hpp"
+
 #include <algorithm>
 #include <chrono>
-#include <thread>
 
 namespace gyre::detail {
 
@@ -15,7 +16,7 @@ int try_patiently(int passing, Attempt attempt) {
   using namespace std::chrono_literals;
   int failure = attempt();
   for (auto pause = 50us, waited = 0us; failure == passing && waited < 100ms; pause = std::min(2 * pause, 2000us)) {
-    std::this_thread::sleep_for(pause);
+    pause_thread(pause);
     waited += pause;
     failure = attempt();
   }

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <gyre/core/clock.hpp>
-#include <gyre/core/spin_lock.hpp>
+#include <gyre/base/clock.hpp>
+#include <gyre/detail/base/spin_lock.hpp>
 #include <gyre/loop/loop_stats.hpp>
-#include "core/real_time.hpp"
+#include "base/real_time.hpp"
 
 #include <array>
 #include <cstdint>

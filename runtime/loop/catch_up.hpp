@@ -7,7 +7,7 @@
 // been as long as the pause, or after `max_rounds`. A round is all the work that was ready when it began.
 #pragma once
 
-#include <gyre/core/clock.hpp>
+#include <gyre/base/clock.hpp>
 
 #include <cstdint>
 #include <utility>

@@ -2,12 +2,13 @@
 
 #include "loop/engine.hpp"
 
-#include "core/held_log.hpp"
-#include "core/inbox.hpp"
-#include "core/real_time.hpp"
-#include "core/threads.hpp"
+#include "base/held_log.hpp"
+#include "base/real_time.hpp"
+#include "executor/inbox.hpp"
 #include "loop/options.hpp"
 #include "loop/registry.hpp"
+#include "os/blocking.hpp"
+#include "os/threads.hpp"
 
 #include <unistd.h>
 
@@ -115,7 +116,7 @@ void engine::join() noexcept {
   if (executor::current() != nullptr || own.get_id() == std::this_thread::get_id()) return own.detach();
   if (is_exiting_from_work()) {
     static const instant give_up_at = real_now() + patience_at_exit;
-    while (is_running() && real_now() < give_up_at) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    while (is_running() && real_now() < give_up_at) pause_thread(std::chrono::milliseconds(1));
     return own.detach();
   }
   poll_hosted_loops_until([this] { return !is_running(); });
@@ -125,7 +126,7 @@ void engine::join() noexcept {
 // Most waits end too soon for it to come to polling.
 void poll_hosted_loops_until(const std::function<bool()>& done) noexcept {
   for (int waits = 0; this_thread.first_hosted != nullptr && !done(); waits = std::min(waits + 1, 51)) {
-    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    pause_thread(std::chrono::microseconds(200));
     for (executor_host* each = this_thread.first_hosted; each != nullptr && waits > 50; each = each->next_hosted) {
       engine::of(each->tasks()).poll();
     }
@@ -133,7 +134,7 @@ void poll_hosted_loops_until(const std::function<bool()>& done) noexcept {
 }
 
 std::uint64_t engine::tasks_pending() const noexcept {
-  return tasks_->tasks_ready() + tasks_->mailbox().count().waiting;
+  return tasks_->tasks_ready() + tasks_->get_inbox().count().waiting;
 }
 
 bool engine::is_running() const noexcept {
@@ -142,7 +143,7 @@ bool engine::is_running() const noexcept {
 }
 
 loop_stats engine::stats() noexcept {
-  const inbox::totals mail = tasks_->mailbox().count();
+  const inbox::totals mail = tasks_->get_inbox().count();
   loop_stats stats{.tasks_run = tasks_->tasks_run(),
                    .tasks_live = strand_table::of(*tasks_).resident_count.get(),
                    .tasks_pending = tasks_pending(),

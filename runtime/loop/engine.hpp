@@ -3,20 +3,20 @@
 // Its thread shares ownership of it, so an `event_loop` can be destroyed by one of its own tasks.
 #pragma once
 
-#include <gyre/core/counter.hpp>
-#include <gyre/core/executor.hpp>
+#include <gyre/detail/base/counter.hpp>
+#include <gyre/detail/executor/executor.hpp>
 #include <gyre/loop/event_loop.hpp>
 #include <gyre/loop/loop_options.hpp>
-#include "core/cpus.hpp"
-#include "core/executor_host.hpp"
-#include "core/real_time.hpp"
-#include "core/spin_policy.hpp"
+#include "base/real_time.hpp"
 #include "driver/io_driver.hpp"
+#include "executor/executor_host.hpp"
 #include "loop/activity.hpp"
 #include "loop/catch_up.hpp"
 #include "loop/lifecycle.hpp"
 #include "loop/timer_wheel.hpp"
 #include "loop/virtual_clock.hpp"
+#include "os/cpus.hpp"
+#include "os/spin_policy.hpp"
 
 #include <algorithm>
 #include <atomic>

@@ -1,6 +1,6 @@
 #include <gyre/loop/event_loop.hpp>
 
-#include <gyre/core/thread_context.hpp>
+#include <gyre/detail/base/thread_context.hpp>
 #include "loop/engine.hpp"
 
 namespace gyre {

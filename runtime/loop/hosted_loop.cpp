@@ -1,7 +1,7 @@
 #include <gyre/loop/hosted_loop.hpp>
 
-#include <gyre/core/thread_context.hpp>
-#include "core/real_time.hpp"
+#include <gyre/detail/base/thread_context.hpp>
+#include "base/real_time.hpp"
 #include "loop/engine.hpp"
 
 #include <algorithm>

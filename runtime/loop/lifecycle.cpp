@@ -1,11 +1,11 @@
 #include "loop/lifecycle.hpp"
 
-#include <gyre/core/log.hpp>
-#include <gyre/core/strand.hpp>
-#include <gyre/loop/scheduled_job.hpp>
-#include "core/inbox.hpp"
-#include "core/task_report.hpp"
+#include <gyre/base/log.hpp>
+#include <gyre/detail/loop/scheduled_job.hpp>
+#include <gyre/detail/task/strand.hpp>
+#include "executor/inbox.hpp"
 #include "loop/engine.hpp"
+#include "task/task_report.hpp"
 
 #include <fmt/format.h>
 
@@ -101,13 +101,13 @@ void lifecycle::log_stragglers() const {
   for (const auto& [place, count] : away) {
     text += fmt::format("{} x task on another loop that must return here, spawned at {}\n", count, place);
   }
-  if (const unsigned guards = tasks.mailbox().guards()) text += fmt::format("{} x loop_guard\n", guards);
+  if (const unsigned guards = tasks.get_inbox().guards()) text += fmt::format("{} x loop_guard\n", guards);
   text.pop_back();
   log(text);
 }
 
 bool lifecycle::is_held() const noexcept {
-  return strand_table::of(loop_.tasks()).any_live() || loop_.tasks().mailbox().guards() != 0;
+  return strand_table::of(loop_.tasks()).any_live() || loop_.tasks().get_inbox().guards() != 0;
 }
 
 bool lifecycle::waits_only_for_quiet() const noexcept { return seen_ == loop_state::shutting_down && !is_held(); }

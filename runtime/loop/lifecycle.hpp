@@ -3,10 +3,10 @@
 // Any thread may move the state forward. The loop acts on that at the end of its next turn.
 #pragma once
 
-#include <gyre/core/clock.hpp>
-#include <gyre/core/loop_state.hpp>
-#include <gyre/core/work.hpp>
-#include <gyre/loop/timer.hpp>
+#include <gyre/base/clock.hpp>
+#include <gyre/detail/executor/work.hpp>
+#include <gyre/detail/loop/timer.hpp>
+#include <gyre/executor/loop_state.hpp>
 #include "loop/loop_set.hpp"
 
 #include <cstdint>

@@ -1,9 +1,9 @@
 #include <gyre/loop/loop_group.hpp>
 
-#include <gyre/core/thread_context.hpp>
-#include "core/checks.hpp"
-#include "core/cpus.hpp"
+#include <gyre/detail/base/thread_context.hpp>
+#include "base/checks.hpp"
 #include "loop/engine.hpp"
+#include "os/cpus.hpp"
 
 #include <fmt/core.h>
 

@@ -1,21 +1,21 @@
 #include <gyre/loop/loop_guard.hpp>
 
-#include <gyre/core/log.hpp>
-#include "core/inbox.hpp"
+#include <gyre/base/log.hpp>
+#include "executor/inbox.hpp"
 
 namespace gyre {
 
 loop_guard::loop_guard(detail::executor& loop) : loop_(&loop) {
   if (loop.state() == loop_state::not_started) loop.host().start();
-  if (!loop.mailbox().add_guard())
+  if (!loop.get_inbox().add_guard())
     throw rejected_execution("loop " + detail::in_quotes(loop.name()) + " has terminated");
 }
 
 loop_guard::~loop_guard() {
   if (loop_->is_current()) {
-    loop_->mailbox().remove_guard();
+    loop_->get_inbox().remove_guard();
   } else {
-    loop_->notify([](void* /*nothing*/) { detail::executor::current()->mailbox().remove_guard(); }, nullptr);
+    loop_->notify([](void* /*nothing*/) { detail::executor::current()->get_inbox().remove_guard(); }, nullptr);
   }
 }
 

@@ -1,6 +1,6 @@
 #include "loop/loop_set.hpp"
 
-#include "core/inbox.hpp"
+#include "executor/inbox.hpp"
 #include "loop/engine.hpp"
 
 #include <algorithm>
@@ -47,7 +47,7 @@ void loop_set::finish_draining() noexcept {
   const auto quiet = [](const member& each) {
     const auto loop = each.loop.lock();
     return !loop || loop->tasks().state() == loop_state::terminated ||
-           loop->tasks().mailbox().still_in_sleep(each.quiet_in_sleep);
+           loop->tasks().get_inbox().still_in_sleep(each.quiet_in_sleep);
   };
   {
     const std::lock_guard lock(mutex_);

@@ -5,8 +5,8 @@
 // work was on its way between them and they can all shut down.
 #pragma once
 
-#include <gyre/core/clock.hpp>
-#include <gyre/core/wait_queue.hpp>
+#include <gyre/base/clock.hpp>
+#include <gyre/detail/task/wait_queue.hpp>
 #include "loop/termination.hpp"
 
 #include <atomic>

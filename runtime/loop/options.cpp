@@ -1,6 +1,6 @@
 #include "loop/options.hpp"
 
-#include "core/checks.hpp"
+#include "base/checks.hpp"
 
 namespace gyre::detail {
 

@@ -1,10 +1,10 @@
 #include "loop/registry.hpp"
 
-#include <gyre/core/log.hpp>
-#include "core/immortal.hpp"
-#include "core/real_time.hpp"
-#include "core/threads.hpp"
+#include <gyre/base/log.hpp>
+#include "base/immortal.hpp"
+#include "base/real_time.hpp"
 #include "loop/engine.hpp"
+#include "os/threads.hpp"
 
 #include <algorithm>
 #include <set>

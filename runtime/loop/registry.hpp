@@ -1,9 +1,10 @@
 // The process's running loops, for those who watch them from outside.
 #pragma once
 
+#include "os/blocking.hpp"
+
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <cstdint>
 #include <memory>
 #include <mutex>
@@ -44,7 +45,7 @@ class loop_registry {
   [[nodiscard]] bool any_watched(bool and_busy) const noexcept;
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  thread_condition changed_;
   std::vector<entry> loops_;
   std::uint64_t added_ = 0;
   std::uint64_t seen_by_watcher_ = 0;

@@ -1,7 +1,7 @@
 #include <gyre/loop/run.hpp>
 
-#include <gyre/core/log.hpp>
-#include <gyre/core/thread_context.hpp>
+#include <gyre/base/log.hpp>
+#include <gyre/detail/base/thread_context.hpp>
 #include "loop/engine.hpp"
 
 namespace gyre::detail {

@@ -1,7 +1,7 @@
-#include <gyre/loop/scheduled_job.hpp>
+#include <gyre/detail/loop/scheduled_job.hpp>
 
-#include <gyre/core/thread_context.hpp>
-#include "core/checks.hpp"
+#include <gyre/detail/base/thread_context.hpp>
+#include "base/checks.hpp"
 #include "loop/engine.hpp"
 
 #include <algorithm>

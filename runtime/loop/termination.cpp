@@ -1,6 +1,6 @@
 #include "loop/termination.hpp"
 
-#include <gyre/core/promise.hpp>
+#include <gyre/future/promise.hpp>
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <gyre/core/executor.hpp>
-#include <gyre/core/future.hpp>
+#include <gyre/detail/executor/executor.hpp>
+#include <gyre/future/future.hpp>
 
 #include <memory>
 #include <mutex>

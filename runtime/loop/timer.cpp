@@ -1,4 +1,4 @@
-#include <gyre/loop/timer.hpp>
+#include <gyre/detail/loop/timer.hpp>
 
 #include <gyre/loop/sleep.hpp>
 #include "loop/engine.hpp"

@@ -1,6 +1,6 @@
 #include "loop/timer_wheel.hpp"
 
-#include "core/prefetch.hpp"
+#include "base/prefetch.hpp"
 
 #include <algorithm>
 #include <bit>

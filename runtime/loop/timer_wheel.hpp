@@ -6,10 +6,10 @@
 // Lists keep their order as they move, so timers fire in the order of their deadlines, and ties in the order armed.
 #pragma once
 
-#include <gyre/core/clock.hpp>
-#include <gyre/core/counter.hpp>
-#include <gyre/core/list.hpp>
-#include <gyre/loop/timer.hpp>
+#include <gyre/base/clock.hpp>
+#include <gyre/detail/base/counter.hpp>
+#include <gyre/detail/base/list.hpp>
+#include <gyre/detail/loop/timer.hpp>
 
 #include <array>
 #include <cstdint>

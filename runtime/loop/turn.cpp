@@ -1,8 +1,8 @@
 // What a loop does all day: I/O, timers, tasks, and when there is nothing left, a short spin and then sleep.
 
-#include <gyre/core/thread_context.hpp>
-#include "core/inbox.hpp"
-#include "core/real_time.hpp"
+#include <gyre/detail/base/thread_context.hpp>
+#include "base/real_time.hpp"
+#include "executor/inbox.hpp"
 #include "loop/engine.hpp"
 #include "loop/registry.hpp"
 
@@ -48,7 +48,7 @@ void engine::run() noexcept {
     take_turn();
     if (has_work()) continue;
     if (life_.is_ending()) {
-      if (tasks_->mailbox().try_close()) return close();
+      if (tasks_->get_inbox().try_close()) return close();
     } else if (!spin()) {
       sleep();
     }
@@ -77,7 +77,7 @@ instant engine::turn_for_host() noexcept {
   if (!has_work()) {
     if (!life_.is_ending()) {
       if (const auto deadline = fall_asleep()) return clock_ ? never : *deadline;
-    } else if (tasks_->mailbox().try_close()) {
+    } else if (tasks_->get_inbox().try_close()) {
       close();
       return never;
     }
@@ -104,7 +104,7 @@ void engine::expire_timers() noexcept {
   instant until = clock_ ? now() : catch_up_.judge_until(*this, real_time_);
   if (until == instant::min()) return;
   // A timer that is still in the inbox may be due before those on the wheel, though not before the last one was sent.
-  if (tasks_->mailbox().has_messages() && timers_received_ < timers_sent_.load(std::memory_order_relaxed)) {
+  if (tasks_->get_inbox().has_messages() && timers_received_ < timers_sent_.load(std::memory_order_relaxed)) {
     until = std::min(until, timer_received_);
   }
   // What has arrived in time must not be cancelled by a timeout.
@@ -147,7 +147,7 @@ bool engine::spin() noexcept {
   const nanoseconds length = std::min(options_.spin, timers_.next_deadline() - real_time_);
   if (clock_ || length <= 0ns) return false;
   activity_.enter(activity::spinning, real_time_);
-  inbox& mail = tasks_->mailbox();
+  inbox& mail = tasks_->get_inbox();
   const bool found_work = spinning_.spin_until(length, [&] { return mail.has_messages() || driver_->has_events(); });
   real_time_ = real_now();
   activity_.enter(activity::busy, real_time_);
@@ -168,7 +168,7 @@ std::optional<instant> engine::fall_asleep() noexcept {
   const instant deadline = std::min(timers_.next_deadline(), life_.next_deadline());
   // A timer from another thread need not wake the loop before then, unless the loop has to deal with it at once.
   const bool wants_every_timer = clock_ || tasks_->state() != loop_state::started;
-  const auto sleep = tasks_->mailbox().try_sleep(wants_every_timer ? never : deadline);
+  const auto sleep = tasks_->get_inbox().try_sleep(wants_every_timer ? never : deadline);
   if (!sleep) return std::nullopt;
   planned_wake_ = deadline;
   activity_.enter(activity::idle, real_time_);
@@ -178,7 +178,7 @@ std::optional<instant> engine::fall_asleep() noexcept {
 }
 
 void engine::wake_up() noexcept {
-  tasks_->mailbox().wake_up();
+  tasks_->get_inbox().wake_up();
   const instant asleep_since = std::exchange(real_time_, real_now());
   // After a sleep that ran to its deadline, there is no telling how long ago the I/O that has ended came.
   if (real_time_ < std::exchange(planned_wake_, never)) catch_up_.excuse(real_time_ - asleep_since);

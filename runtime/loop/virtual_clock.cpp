@@ -1,7 +1,7 @@
 #include "loop/virtual_clock.hpp"
 
-#include "core/immortal.hpp"
-#include "core/inbox.hpp"
+#include "base/immortal.hpp"
+#include "executor/inbox.hpp"
 
 #include <algorithm>
 
@@ -50,12 +50,12 @@ void virtual_clock::release() noexcept {
 }
 
 void virtual_clock::jump_if_idle() noexcept {
-  const auto asleep = [](const member& each) { return each.loop->mailbox().still_in_sleep(each.sleep); };
+  const auto asleep = [](const member& each) { return each.loop->get_inbox().still_in_sleep(each.sleep); };
   if (holds_ != 0 || members_.empty() || !std::ranges::all_of(members_, asleep)) return;
   const member& first = *std::ranges::min_element(members_, {}, &member::deadline);
   if (first.deadline == never) return;
   now_.store(std::max(first.deadline, now_.load(std::memory_order_relaxed)), std::memory_order_relaxed);
-  first.loop->mailbox().ring_if_asleep(prompt.due);
+  first.loop->get_inbox().ring_if_asleep(prompt.due);
 }
 
 }  // namespace gyre::detail

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <gyre/core/clock.hpp>
-#include <gyre/core/executor.hpp>
+#include <gyre/base/clock.hpp>
+#include <gyre/detail/executor/executor.hpp>
 
 #include <atomic>
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include <gyre/loop/work_target.hpp>
 
-#include "core/checks.hpp"
+#include "base/checks.hpp"
 #include "loop/engine.hpp"
 #include "loop/loop_set.hpp"
 #include "loop/options.hpp"
@@ -17,7 +17,7 @@ class hand_in final : public work, public pooled {
  public:
   using receiver = void (*)(engine&, work&);
 
-  static void send(executor& loop, work& call, receiver receive, terms how) {
+  static void send(executor& loop, work& call, receiver receive, submit_options how) {
     auto carrier = std::make_unique<hand_in>(call, receive);
     loop.submit(*carrier, how);
     std::ignore = carrier.release();

@@ -1,6 +1,6 @@
-#include <gyre/sync/channel_state.hpp>
+#include <gyre/detail/sync/channel_state.hpp>
 
-#include "core/immortal.hpp"
+#include "base/immortal.hpp"
 
 namespace gyre {
 namespace {

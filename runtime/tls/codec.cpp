@@ -1,6 +1,6 @@
 #include "tls/codec.hpp"
 
-#include <gyre/core/log.hpp>
+#include <gyre/base/log.hpp>
 
 #include <fmt/core.h>
 

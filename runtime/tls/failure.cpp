@@ -1,8 +1,8 @@
 #include "tls/failure.hpp"
 
-#include "core/immortal.hpp"
+#include "base/immortal.hpp"
 
-#include <gyre/core/log.hpp>
+#include <gyre/base/log.hpp>
 #include "tls/certificates.hpp"
 
 #include <climits>

@@ -2,7 +2,7 @@
 
 #include <gyre/loop/event_loop.hpp>
 
-#include "core/immortal.hpp"
+#include "base/immortal.hpp"
 
 #include <memory>
 #include <mutex>

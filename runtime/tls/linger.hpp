@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gyre/core/task.hpp>
+#include <gyre/task/task.hpp>
 
 namespace gyre::detail {
 

@@ -2,7 +2,7 @@
 
 #include "tls/linger.hpp"
 
-#include <gyre/core/log.hpp>
+#include <gyre/base/log.hpp>
 #include <gyre/flow/as_result.hpp>
 #include <gyre/flow/timeout.hpp>
 #include <gyre/flow/when.hpp>

@@ -10,9 +10,9 @@
 // the operations through `closing_` and leaves the transport open, and whoever is the last to leave has them sent.
 #pragma once
 
+#include <gyre/detail/tls/tls_transport.hpp>
 #include <gyre/sync/event.hpp>
 #include <gyre/sync/mutex.hpp>
-#include <gyre/tls/tls_transport.hpp>
 #include "tls/codec.hpp"
 
 #include <atomic>

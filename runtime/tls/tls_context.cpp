@@ -1,6 +1,6 @@
 #include <gyre/tls/tls_context.hpp>
 
-#include "core/checks.hpp"
+#include "base/checks.hpp"
 #include "tls/resumption.hpp"
 #include "tls/settings.hpp"
 

@@ -1,7 +1,7 @@
 #include <gyre/tls/tls_stream.hpp>
 
-#include <gyre/io/tcp.hpp>
-#include "io/file_requests.hpp"
+#include <gyre/net/tcp.hpp>
+#include "file/file_requests.hpp"
 #include "io/host_and_port.hpp"
 #include "tls/session.hpp"
 

@@ -1,3 +1,4 @@
 test_files += [
   'diagnostics/diagnostics.cpp',
+  'diagnostics/format.cpp',
 ]

@@ -1,8 +1,8 @@
 // The drivers' contract, checked at their seam: the same SQE gives the same answer on each.
 
-#include "core/unique_fd.hpp"
 #include "driver/io_driver.hpp"
 #include "io/io_support.hpp"
+#include "os/unique_fd.hpp"
 #include "support/support.hpp"
 
 #include <arpa/inet.h>

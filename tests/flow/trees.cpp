@@ -108,7 +108,8 @@ TEST_CASE("a large tree lets timers and other tasks run, and can be cancelled ha
 TEST_CASE("a tree that would take years loses a race to the children after it") {
   for (const int depth : {0, 30}) {
     gyre::run(at_depth(depth, []() -> task<> {
-      const auto outer = co_await gyre::when_any(gyre::when_any(fibonacci(90), gyre::sleep_for(1ms)), gyre::sleep_for(1h));
+      const auto outer =
+          co_await gyre::when_any(gyre::when_any(fibonacci(90), gyre::sleep_for(1ms)), gyre::sleep_for(1h));
       CHECK(std::get<1>(std::get<0>(outer).value()).has_value());
     }));
   }

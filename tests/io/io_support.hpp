@@ -3,6 +3,7 @@
 
 #include "support/support.hpp"
 
+#include <fcntl.h>
 #include <sys/resource.h>
 
 #include <csignal>
@@ -47,6 +48,8 @@ gyre::task<std::string> complaint_of(A awaitable) {
   const thrown found = co_await thrown_by(std::move(awaitable));
   co_return found.message.empty() ? "(nothing was thrown)" : found.message;
 }
+
+inline bool is_blocking(int fd) { return (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0; }
 
 inline bool have_ipv6() {
   try {

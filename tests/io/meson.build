@@ -1,16 +1,8 @@
 test_files += [
   'io/blocking_pools.cpp',
   'io/cut_off.cpp',
-  'io/file_position.cpp',
-  'io/files.cpp',
   'io/good_guest.cpp',
   'io/passing_refusals.cpp',
-  'io/replace_file.cpp',
-  'io/serve.cpp',
-  'io/serve_failures.cpp',
-  'io/socket_edges.cpp',
-  'io/sockets.cpp',
-  'io/streams.cpp',
-  'io/tcp.cpp',
+  'io/raw.cpp',
   'io/temporaries.cpp',
 ]

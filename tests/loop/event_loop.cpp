@@ -1,6 +1,6 @@
 #include <gyre/loop/event_loop.hpp>
 
-#include "core/cpus.hpp"
+#include "os/cpus.hpp"
 #include "support/support.hpp"
 
 #include <pthread.h>

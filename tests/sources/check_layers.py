@@ -8,22 +8,26 @@ import pathlib
 import re
 import sys
 
-HEIGHTS = {"core": 0, "driver": 1, "loop": 2, "flow": 3, "sync": 3, "io": 4, "tls": 5, "diagnostics": 5}
-INCLUDE = re.compile(r'^#include (<gyre/|")(\w+)/', re.MULTILINE)
+# From the bottom up. Folders that are joined by a plus may include each other, and others on one level may not.
+LEVELS = ["base+os+memory", "executor", "task", "future", "driver", "loop", "flow sync", "io", "stream", "net file",
+          "process", "tls diagnostics"]
+PLACES = {folder: (height, layer)
+          for height, level in enumerate(LEVELS) for layer in level.split() for folder in layer.split("+")}
+INCLUDE = re.compile(r'^#include (<gyre/(?:detail/)?|")(\w+)/', re.MULTILINE)
 
 
 def faults(root):
     for top in ("include/gyre", "runtime"):
         for path in sorted((root / top).glob("*/**/*.[ch]pp")):
-            layer = path.relative_to(root / top).parts[0]
+            layer = path.parent.name
             for opening, included in INCLUDE.findall(path.read_text(encoding="utf-8")):
-                if included != layer and HEIGHTS[included] >= HEIGHTS[layer]:
+                if PLACES[included] != PLACES[layer] and PLACES[included][0] >= PLACES[layer][0]:
                     yield f"{path}: {layer} includes {included}, which is not below it"
                 if top != "runtime" and opening == '"':
                     yield f"{path}: a public header includes a private one"
     for top in ("samples", "tools/bench"):
         for path in sorted((root / top).glob("**/*.[ch]pp")):
-            if "gyre::detail" in path.read_text(encoding="utf-8"):
+            if re.search("gyre(::|/)detail", path.read_text(encoding="utf-8")):
                 yield f"{path}: it reaches into gyre::detail"
 
 

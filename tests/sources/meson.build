@@ -30,6 +30,7 @@ compiled_examples = static_library(
 )
 
 test('sources/layers', python, args: [files('check_layers.py'), root], depends: compiled_examples, suite: 'sources')
+test('sources/seams', python, args: [files('check_seams.py'), root], suite: 'sources')
 test('sources/links', python, args: [files('check_links.py'), root], suite: 'sources')
 test('sources/reference', python, args: [root / 'tools/reference/write.py', '--check'], suite: 'sources')
 test('sources/publishing', python, args: files('check_publishing.py'), suite: 'sources')

@@ -1,5 +1,6 @@
 test_files += [
   'sync/channel.cpp',
+  'sync/locks.cpp',
   'sync/stored_waits.cpp',
   'sync/throwing_move.cpp',
 ]

@@ -56,15 +56,15 @@ def is_constructor(member):
 
 class Api:
     def __init__(self, folder):
-        self.public = {}  # The declarations of each header, such as `core/task`.
+        self.public = {}  # The declarations of each header, such as `task/task`.
         self.internals = {}  # The types of `gyre::detail`, by name.
-        for path in sorted(folder.glob("*/*.hpp")):
+        for path in sorted(folder.glob("*/**/*.hpp")):
             scopes = declarations.read(path.read_text(encoding="utf-8").splitlines())
             names = list(declarations.in_namespace(scopes, "gyre"))
             first_heads = {each.name: each.template for each in reversed(names)}  # Only these have default arguments.
             for each in names:
                 each.template = first_heads[each.name] if each.kind == "class" else each.template
-            self.public[f"{path.parent.name}/{path.stem}"] = list(shown(names))
+            self.public[path.relative_to(folder).with_suffix("").as_posix()] = list(shown(names))
             internals = declarations.in_namespace(scopes, "gyre::detail")
             self.internals |= {each.name: each for each in internals if each.kind in TYPES}
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <gyre/core/call.hpp>
-#include <gyre/core/compiler_faults.hpp>
-#include <gyre/core/log.hpp>
-#include <gyre/core/task.hpp>
+#include <gyre/base/log.hpp>
+#include <gyre/detail/future/compiler_faults.hpp>
+#include <gyre/detail/task/call.hpp>
 #include <gyre/flow/shield.hpp>
+#include <gyre/task/task.hpp>
 
 #include <exception>
 #include <optional>

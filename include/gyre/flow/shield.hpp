@@ -1,23 +1,11 @@
 #pragma once
 
-#include <gyre/core/as_wait.hpp>
+#include <gyre/detail/flow/shield_wait.hpp>
+#include <gyre/detail/future/as_wait.hpp>
 
 #include <utility>
 
 namespace gyre {
-namespace detail {
-
-template <class Inner>
-class [[nodiscard]] shield_wait final : public wrapping_wait<Inner> {
- public:
-  explicit shield_wait(Inner&& child) : wrapping_wait<Inner>(std::move(child)) {}
-
-  bool start(waiter who) { return this->inner().start(who.shielding()); }
-  bool skip(waiter who) { return start(who); }
-  void cancel() noexcept override {}
-};
-
-}  // namespace detail
 
 /// Runs `awaitable` to its end whether or not the caller is cancelled, by a loop's shutdown included.
 /// A timeout inside the shield still works, and is the way to bound it.

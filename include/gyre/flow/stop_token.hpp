@@ -1,7 +1,7 @@
 #pragma once
 
-#include <gyre/core/future.hpp>
-#include <gyre/core/future_state.hpp>
+#include <gyre/detail/future/future_state.hpp>
+#include <gyre/future/future.hpp>
 
 #include <stop_token>
 #include <utility>

@@ -1,26 +1,13 @@
 #pragma once
 
-#include <gyre/flow/child_set.hpp>
-#include <gyre/flow/spawner.hpp>
+#include <gyre/detail/flow/child_set.hpp>
+#include <gyre/detail/flow/group_wait.hpp>
+#include <gyre/detail/flow/spawner.hpp>
 
 #include <cstddef>
 #include <memory>
 
 namespace gyre {
-namespace detail {
-
-class [[nodiscard]] group_wait final : public children_wait {
- public:
-  explicit group_wait(child_set* children) noexcept : children_wait(children) {}
-
-  bool start(waiter who);
-  bool skip(waiter who);
-
- private:
-  void refuse_a_member(waiter who) const;
-};
-
-}  // namespace detail
 
 /// The tasks of an object, such as a pool or a service, that starts them over its lifetime.
 ///

@@ -1,7 +1,7 @@
 // Running several awaitables at once.
 #pragma once
 
-#include <gyre/flow/join.hpp>
+#include <gyre/detail/flow/join.hpp>
 
 #include <utility>
 

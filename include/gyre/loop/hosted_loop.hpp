@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gyre/core/clock.hpp>
+#include <gyre/base/clock.hpp>
 #include <gyre/loop/event_loop.hpp>
 #include <gyre/loop/loop_options.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gyre/core/job.hpp>
+#include <gyre/detail/future/job.hpp>
 #include <gyre/loop/work_target.hpp>
 
 #include <utility>

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <gyre/core/job.hpp>
-#include <gyre/core/task.hpp>
-#include <gyre/core/unique_function.hpp>
+#include <gyre/detail/base/unique_function.hpp>
+#include <gyre/detail/future/job.hpp>
 #include <gyre/loop/loop_options.hpp>
+#include <gyre/task/task.hpp>
 
 #include <utility>
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <gyre/core/this_task.hpp>
-#include <gyre/core/wait_queue.hpp>
+#include <gyre/detail/task/wait_queue.hpp>
 #include <gyre/loop/event_loop.hpp>
+#include <gyre/task/this_task.hpp>
 
 #include <utility>
 

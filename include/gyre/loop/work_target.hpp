@@ -1,13 +1,13 @@
 #pragma once
 
-#include <gyre/core/call.hpp>
-#include <gyre/core/clock.hpp>
-#include <gyre/core/compiler_faults.hpp>
-#include <gyre/core/future.hpp>
-#include <gyre/core/job.hpp>
-#include <gyre/core/wait_queue.hpp>
+#include <gyre/base/clock.hpp>
+#include <gyre/detail/future/compiler_faults.hpp>
+#include <gyre/detail/future/job.hpp>
+#include <gyre/detail/loop/scheduled_job.hpp>
+#include <gyre/detail/task/call.hpp>
+#include <gyre/detail/task/wait_queue.hpp>
+#include <gyre/future/future.hpp>
 #include <gyre/loop/loop_stats.hpp>
-#include <gyre/loop/scheduled_job.hpp>
 
 #include <chrono>
 #include <memory>

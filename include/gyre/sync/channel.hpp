@@ -1,10 +1,10 @@
 #pragma once
 
-#include <gyre/core/block_on.hpp>
-#include <gyre/core/fragile_argument.hpp>
-#include <gyre/core/result.hpp>
-#include <gyre/sync/channel_state.hpp>
-#include <gyre/sync/channel_waits.hpp>
+#include <gyre/base/result.hpp>
+#include <gyre/detail/base/fragile_argument.hpp>
+#include <gyre/detail/future/block_on.hpp>
+#include <gyre/detail/sync/channel_state.hpp>
+#include <gyre/detail/sync/channel_waits.hpp>
 
 #include <cstddef>
 #include <memory>

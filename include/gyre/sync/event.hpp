@@ -1,6 +1,6 @@
 #pragma once
 
-#include <gyre/core/wait_queue.hpp>
+#include <gyre/detail/task/wait_queue.hpp>
 
 #include <memory>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <gyre/core/list.hpp>
-#include <gyre/core/wait_queue.hpp>
+#include <gyre/detail/sync/permit_pool.hpp>
+#include <gyre/detail/task/wait_queue.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -9,29 +9,6 @@
 #include <utility>
 
 namespace gyre {
-namespace detail {
-
-class acquire_wait;
-
-class permit_pool : public guarded_state {
- public:
-  permit_pool(std::size_t permits, const char* description) noexcept : free_(permits), description_(description) {}
-
-  bool try_take(std::size_t count) noexcept;
-  void give(std::size_t count) noexcept;
-  [[nodiscard]] std::size_t available() noexcept;
-
- private:
-  friend class acquire_wait;
-
-  bool take_if_first(std::size_t count) noexcept;
-
-  std::size_t free_;
-  list<acquire_wait> waiters_;
-  const char* description_;
-};
-
-}  // namespace detail
 
 /// Holds permits of a `semaphore`, or the lock of a `mutex`, and gives them back when it is destroyed, on any thread.
 /// It must not outlive what it came from.

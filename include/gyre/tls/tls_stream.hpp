@@ -1,11 +1,12 @@
 #pragma once
 
-#include <gyre/core/task.hpp>
+#include <gyre/detail/io/text_formatter.hpp>
+#include <gyre/detail/tls/tls_transport.hpp>
 #include <gyre/io/bytes.hpp>
 #include <gyre/io/held.hpp>
-#include <gyre/io/stream.hpp>
+#include <gyre/stream/stream.hpp>
+#include <gyre/task/task.hpp>
 #include <gyre/tls/tls_context.hpp>
-#include <gyre/tls/tls_transport.hpp>
 
 #include <cstddef>
 #include <memory>
@@ -140,3 +141,6 @@ class tls_stream {
 };
 
 }  // namespace gyre
+
+template <>
+struct fmt::formatter<gyre::tls_stream> : gyre::detail::text_formatter {};

@@ -1,0 +1,3 @@
+test_files += [
+  'base/log.cpp',
+]

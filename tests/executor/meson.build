@@ -1,0 +1,3 @@
+test_files += [
+  'executor/inbox.cpp',
+]

@@ -1,0 +1,4 @@
+test_files += [
+  'future/future.cpp',
+  'future/promise.cpp',
+]

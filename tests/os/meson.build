@@ -1,0 +1,3 @@
+test_files += [
+  'os/standard_error.cpp',
+]

@@ -1,0 +1,4 @@
+test_files += [
+  'process/children.cpp',
+  'process/pipes.cpp',
+]

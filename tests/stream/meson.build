@@ -1,0 +1,3 @@
+test_files += [
+  'stream/streams.cpp',
+]

@@ -1,0 +1,5 @@
+test_files += [
+  'task/custom_wait.cpp',
+  'task/frame.cpp',
+  'task/task.cpp',
+]
