@@ -111,6 +111,7 @@ bool inbox::add_guard() noexcept {
   const spin_guard guard(lock_);
   if (closed_ || state() == loop_state::terminated) return false;
   ++guards_;
+  ++sleeps_;  // If the loop has told its group that it is quiet in this sleep, that no longer holds.
   return true;
 }
 

@@ -1,7 +1,5 @@
 #include "executor/rounds.hpp"
 
-#include <bit>
-
 namespace gyre::detail {
 
 const void* identity_of(const work& item) noexcept {
@@ -13,8 +11,7 @@ const void* identity_of(const work& item) noexcept {
 [[gnu::noinline]] void executor::run_deferred() noexcept {
   for (defer_at_ = &deferred_; deferred_ != nullptr; defer_at_ = &deferred_) {
     if (--budget_ <= 0) {
-      // Ever more rarely, so that a tree of races stays narrow.
-      if (++age_ >= slices_before_siblings && std::has_single_bit(age_)) queue_outermost_rivals();
+      if (++age_ % slices_before_siblings == 0) queue_overdue_rivals();
       queue_as_one(*std::exchange(deferred_, nullptr));
       break;
     }
@@ -24,20 +21,27 @@ const void* identity_of(const work& item) noexcept {
   age_ = 0;
 }
 
-void executor::queue_outermost_rivals() noexcept {
-  work** outermost = nullptr;
-  for (work** link = &deferred_->queued_next; *link != nullptr; link = &(*link)->queued_next) {
-    if ((*link)->run == start_of_rivals_) outermost = link;
+later_siblings* executor::as_siblings(work* item) const noexcept {
+  return item != nullptr && item->run == start_of_siblings_ ? static_cast<later_siblings*>(item) : nullptr;
+}
+
+void executor::queue_overdue_rivals() noexcept {
+  for (work** link = &deferred_->queued_next; *link != nullptr;) {
+    later_siblings* const waiting = as_siblings(*link);
+    if (waiting != nullptr && waiting->are_rivals && age_ - waiting->deferred_at >= slices_before_siblings) {
+      waiting->are_overdue = true;
+      *link = waiting->queued_next;
+      push(*waiting);
+    } else {
+      link = &(*link)->queued_next;
+    }
   }
-  if (outermost == nullptr) return;
-  work& rivals = **outermost;
-  *outermost = std::exchange(rivals.queued_next, nullptr);
-  queue_as_one(rivals);
 }
 
 void executor::queue_unwound() noexcept {
   work* const rest = std::exchange(*std::exchange(defer_at_, &deferred_), nullptr);
   queue_as_one(*std::exchange(deferred_, rest));
+  if (later_siblings* const nearest = as_siblings(rest)) nearest->are_overdue = true;
 }
 
 void executor::queue_as_one(work& first) noexcept {
@@ -53,7 +57,7 @@ void executor::queue_as_one(work& first) noexcept {
   };
   ++slice_;
   try {
-    if (first.queued_next != nullptr || first.run == start_of_rivals_) return push(*new deferred_work(first, age_));
+    if (first.queued_next != nullptr) return push(*new deferred_work(first, age_));
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): the tree then grows wider
   }
   for (work* each = &first; each != nullptr;) push(*std::exchange(each, each->queued_next));

@@ -17,13 +17,12 @@ bool join_wait::note_suspended(child_view child, bool already_cancelled) noexcep
   ++running_;
   if (cancelling_ && !already_cancelled) child.inner.cancel();  // Its own first steps cancelled the parent.
   if (started_ == size_ || !who_.loop().is_unwinding()) return true;
-  ++running_;
-  if (rule_ == join_rule::all) {
-    who_.loop().defer(*this);
-  } else {
-    run = [](work& self) noexcept { start_the_rest(self); };
-    who_.loop().defer_rivals(*this);
+  if (are_overdue) {
+    who_.loop().queue_unwound();
+    return true;
   }
+  ++running_;
+  who_.loop().defer_siblings(*this);
   return false;
 }
 
@@ -76,13 +75,17 @@ void join_wait::report_failures() {
 
 std::string join_wait::describe() const {
   constexpr std::size_t most_named = 4;
-  std::string text = fmt::format("{} of {}:", rule_ == join_rule::all ? "all" : "one", running_);
+  const char* const how_many = rule_ == join_rule::all ? "all" : "one";
+  if (running_ == 0) return fmt::format("{} of {}", how_many, size_);
+  // While the later children's start is deferred, it counts as one that is running.
+  const std::size_t left = started_ == size_ ? running_ : running_ - 1 + size_ - started_;
+  std::string text = fmt::format("{} of {}:", how_many, left);
   std::size_t named = 0;
   for (std::size_t index = 0; index < started_ && named < most_named; ++index) {
     const child_view child = const_cast<join_wait*>(this)->child_at(index);
     if (child.slot.owner != nullptr) text += (named++ == 0 ? " " : "; ") + child.inner.describe();
   }
-  return named < running_ ? text + "; and more" : text;
+  return named < left ? text + "; and more" : text;
 }
 
 }  // namespace gyre::detail

@@ -48,7 +48,7 @@ void hide_direct_messages() {
 }
 
 /// Hands work to `target` one piece at a time, with nothing else to wake it. Most pauses fall around the moment that it
-/// goes to sleep; now and then a stream opens a lane, which it has to close first.
+/// goes to sleep; now and then a stream makes a favourite, whom it has to stop first.
 void hand_off(gyre::event_loop& target, std::chrono::nanoseconds spin, int rounds) {
   std::atomic<int> answered{0};
   dice random(7);

@@ -424,7 +424,7 @@ TEST_CASE("an inbox that cannot grow refuses work, and keeps the order of what i
     ++accepted;
   };
   testing::loop_blocker blocker(loop);
-  for (int round = 0; round < 20; ++round) {  // Long enough for the sender to get a lane.
+  for (int round = 0; round < 20; ++round) {  // Long enough for the sender to become the favourite.
     try {
       const failing_heap heap(0);
       while (!heap.has_failed()) send();

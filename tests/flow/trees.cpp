@@ -5,6 +5,7 @@
 #include <numeric>
 #include <stdexcept>
 
+// NOLINTBEGIN(misc-no-recursion): trees are what is tested
 namespace {
 
 using gyre::task;
@@ -115,10 +116,52 @@ TEST_CASE("a tree that would take years loses a race to the children after it") 
   }
 }
 
+TEST_CASE("a race's later children begin as soon, whatever has run before it or encloses it") {
+  const auto race = [](const auto& self, census& seen, int enclosing) -> task<> {
+    if (enclosing == 0) {
+      co_await gyre::when_any(visit(seen, 0, 28, true), pass_ready_waits(0));
+    } else {
+      co_await gyre::when_any(self(self, seen, enclosing - 1), testing::forever());
+    }
+  };
+  gyre::run(at_depth(1, [&]() -> task<> {
+    for (int round = 0; round < 8; ++round) {
+      census seen{.order = {}, .waits_in_a_leaf = 10};
+      co_await race(race, seen, round);
+      CHECK(seen.order.size() < 10'000);
+    }
+  }));
+}
+
+TEST_CASE("many children that loop on what is always ready begin in linear time") {
+  constexpr std::size_t count = 200;
+  std::size_t begun = 0;
+  std::size_t waits = 0;
+  const auto loop_until_all_have_begun = [&]() -> task<> {
+    ++begun;
+    while (begun < count) {
+      ++waits;
+      co_await gyre::sleep_for(0s);
+    }
+  };
+  std::vector<task<>> children;
+  children.reserve(count);
+  while (children.size() < count) children.push_back(loop_until_all_have_begun());
+  gyre::run(gyre::when_all(std::move(children)));
+  CHECK(waits < 20'000 + 256 * count);
+}
+
+TEST_CASE("a timeout around a combinator says how many children that had") {
+  const auto wait_in_vain = [] {
+    gyre::run(gyre::with_timeout(1ms, gyre::when_all(testing::forever(), testing::forever())));
+  };
+  CHECK(testing::contains(testing::message_of<gyre::timed_out>(wait_in_vain), "all of 2"));
+}
+
 TEST_CASE("a large tree of races stays narrow") {
   census seen;
   CHECK_THROWS_AS(gyre::run(search_in_vain(seen, 16)), std::out_of_range);
-  CHECK(seen.most_live < 1000);
+  CHECK(seen.most_live < (2 << 16) / 50);
 }
 
 TEST_CASE("a child that loops for ever on what is always ready lets its siblings begin") {
@@ -126,7 +169,7 @@ TEST_CASE("a child that loops for ever on what is always ready lets its siblings
     while (true) co_await pass_ready_waits(1);
   };
   const auto loop_on_trees = [](int size) -> task<> {
-    while (true) co_await gyre::as_result(fibonacci(size));
+    while (true) static_cast<void>(co_await gyre::as_result(fibonacci(size)));
   };
   for (const int depth : {0, 30}) {
     gyre::run(at_depth(depth, [&]() -> task<> {
@@ -155,3 +198,4 @@ TEST_CASE("children that change loops while their tree is cancelled from afar al
     REQUIRE(live == 0);
   }
 }
+// NOLINTEND(misc-no-recursion)

@@ -86,7 +86,7 @@ TEST_CASE("what one thread hands to a loop starts in that order, whichever call 
       default: std::ignore = target.submit([&order, number] { order.push_back(number); });
     }
   };
-  // Pauses let the loop sleep, so the sender goes in and out of its lane.
+  // Pauses let the loop sleep, so the sender finds the gate now open and now shut.
   const auto send_all = [&] {
     for (int number = 0; number < count; ++number) {
       send(number);

@@ -3,6 +3,8 @@
 #include "support/support.hpp"
 
 #include <optional>
+#include <string>
+#include <thread>
 
 using gyre::loop_state;
 
@@ -39,6 +41,36 @@ TEST_CASE("a graceful shutdown waits for a guard, which may go on the loop itsel
   posted = true;
   posted.notify_one();
   CHECK(ended.wait_for(30s));
+}
+
+TEST_CASE("a group that is draining waits for a guard on a loop that had gone quiet") {
+  gyre::loop_group loops(2);
+  testing::settle(loops[0]);
+  testing::loop_blocker busy(loops[1]);
+  auto ended = loops.shutdown_gracefully(0s, 1h);
+  CHECK_FALSE(ended.wait_for(20ms));
+  std::optional<gyre::loop_guard> guard(std::in_place, loops[0]);
+  busy.release();
+  CHECK_FALSE(ended.wait_for(50ms));
+  CHECK(loops[0].state() == loop_state::shutting_down);
+  CHECK(loops[1].state() == loop_state::shutting_down);
+  guard.reset();
+  CHECK(ended.wait_for(30s));
+}
+
+TEST_CASE("a guard's posts start in the order in which they were made, on whatever threads") {
+  gyre::event_loop loop;
+  const gyre::loop_guard guard(loop);
+  std::string order;
+  const auto post = [&](char name) { guard.post([&order, name] { order += name; }); };
+  const auto post_in_turn = [&] {
+    std::thread(post, '1').join();
+    post('2');
+    std::thread(post, '3').join();
+  };
+  loop.submit(post_in_turn).get();
+  testing::settle(loop);
+  CHECK(order == "123");
 }
 
 TEST_CASE("a guard that races with a shutdown is refused, or has its post run") {

@@ -36,7 +36,7 @@ gyre::task<> repeat(activity step, stage& on, std::uint64_t seed) {
   }
 }
 
-/// Sends bursts from a plain thread, some of them long enough to open a lane.
+/// Sends bursts from a plain thread, some of them long enough to fill several chunks of the inbox.
 void submit_bursts(const std::stop_token& stop, stage& on, std::uint64_t seed) {
   dice chance(seed);
   while (!stop.stop_requested()) {

@@ -36,7 +36,7 @@ TEST_CASE("a send that is awaited in place leaves a named value alone unless it 
         struct derived_text : std::string {
           using std::string::string;
         };
-        derived_text derived(100, 'a');
+        derived_text derived(100, 'a');  // NOLINT(misc-const-correctness): it has to be movable
         const auto second = co_await gyre::as_result(gyre::with_timeout(1s, items.send(std::move(derived))));
         CHECK((!second && derived.size() == 100));  // NOLINT(bugprone-use-after-move)
       },

@@ -36,7 +36,7 @@ TEST_CASE("a custom wait can end inside its start, later on its loop, or on anot
   const scripted_wait::action later = [&](scripted_wait& self) { gyre::this_loop().execute([&] { at_once(self); }); };
   const scripted_wait::action afar = [&](scripted_wait& self) { other.execute([&] { at_once(self); }); };
   in_task([&]() -> task<> {
-    gyre::event_loop& home = gyre::this_loop();
+    const gyre::event_loop& home = gyre::this_loop();
     const auto all = co_await gyre::when_all(scripted_wait(at_once), scripted_wait(later), scripted_wait(afar));
     CHECK(*std::get<0>(all) + *std::get<1>(all) + *std::get<2>(all) == 3);
     const auto alone = co_await scripted_wait(afar);

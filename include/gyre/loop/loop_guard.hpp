@@ -28,6 +28,7 @@ class loop_guard {
   /// Like `execute`, but neither a shutdown nor `max_pending_tasks` refuses it.
   template <class F>
   void post(F&& function, detail::call_site site = {}) const {
+    keep_order();
     detail::detach(*loop_, site.value, std::forward<F>(function),
                    [](detail::executor& loop, detail::work& call) { loop.post(call); });
   }
@@ -37,6 +38,7 @@ class loop_guard {
   /// Returns: `future<awaited<A>>`.
   template <detail::awaitable A>
   auto spawn(A&& awaitable, detail::call_site site = {}) const {
+    keep_order();
     auto* made = detail::make_strand(*loop_, site.value, std::forward<A>(awaitable));
     loop_->post(*made);
     return future<detail::awaited<A>>(made);
@@ -44,6 +46,8 @@ class loop_guard {
 
  private:
   explicit loop_guard(detail::executor& loop);
+
+  void keep_order() const;
 
   detail::executor* loop_;
 };

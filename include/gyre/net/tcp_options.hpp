@@ -8,8 +8,6 @@
 
 namespace gyre {
 
-class tcp_stream;
-
 /// For `tcp_stream::connect`.
 struct connect_options {
   /// Where to connect from; the kernel chooses by default.

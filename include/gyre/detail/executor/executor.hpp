@@ -41,6 +41,16 @@ inline constexpr submit_options prompt{};
 inline constexpr submit_options lazy{.due = never};
 inline constexpr submit_options uncounted{.counted = false};
 
+/// The start of a combinator's later children, as deferred work. All of these have one `run`, which tells them from
+/// other work.
+struct later_siblings : work {
+  later_siblings(runner start, bool in_a_race) noexcept : work(start), are_rivals(in_a_race) {}
+
+  unsigned deferred_at = 0;
+  bool are_rivals;
+  bool are_overdue = false;  ///< They have given up waiting for an earlier child, and do not wait for each other.
+};
+
 /// A callable small enough to travel inside the inbox: its bytes, in words, and the function that calls them.
 using word = std::uintptr_t;
 using packed_function = void (*)(void* bytes);
@@ -75,7 +85,7 @@ class executor {
   void submit(packed_function function, std::source_location site, word first, word second, word third);
 
   /// The usual cases of `submit`, in which nothing can fail. False says only that `submit` has to be tried.
-  /// It is defined in runtime/core/hand_over.hpp.
+  /// It is defined in runtime/executor/hand_over.hpp.
   [[nodiscard]] inline bool try_submit(work& item, const void* frame) noexcept;
 
   /// Queues a continuation, which is never refused. The caller knows that a strand is live here, waiting for it.
@@ -143,9 +153,10 @@ class executor {
   }
   [[nodiscard]] bool is_unwinding() const noexcept { return defer_at_ != &deferred_; }
 
-  /// The same for the start of a race's other children, whose `run` is always the same function and no other work's.
-  void defer_rivals(work& item) noexcept {
-    start_of_rivals_ = item.run;
+  /// The same for the start of a combinator's later children.
+  void defer_siblings(later_siblings& item) noexcept {
+    start_of_siblings_ = item.run;
+    item.deferred_at = age_;
     defer(item);
   }
 
@@ -171,7 +182,8 @@ class executor {
 
   void run_deferred() noexcept;
   void queue_as_one(work& first) noexcept;
-  void queue_outermost_rivals() noexcept;
+  void queue_overdue_rivals() noexcept;
+  [[nodiscard]] later_siblings* as_siblings(work* item) const noexcept;
 
   // A `Run` lives for as long as each piece of work runs.
   template <class Run, class Dispatch>
@@ -203,7 +215,7 @@ class executor {
 
   work* deferred_ = nullptr;
   work** defer_at_ = &deferred_;
-  work::runner start_of_rivals_ = nullptr;
+  work::runner start_of_siblings_ = nullptr;
   unsigned age_ = 0;  ///< In slices, of the deferred work.
   std::uint16_t slice_ = 1;
   int budget_ = 0;

@@ -40,7 +40,7 @@ struct join_slot : work {
 template <class W>
 class join_child;
 
-class join_wait : public wait, work {
+class join_wait : public wait, later_siblings {
  public:
   bool start(waiter who) {
     if (who_.has_strand()) throw_misuse("a combinator can be awaited only once");
@@ -61,7 +61,8 @@ class join_wait : public wait, work {
     wait& inner;
   };
 
-  join_wait(join_rule rule, std::size_t size) noexcept : work(&start_the_rest), size_(size), rule_(rule) {}
+  join_wait(join_rule rule, std::size_t size) noexcept
+      : later_siblings(&start_the_rest, rule != join_rule::all), size_(size), rule_(rule) {}
   join_wait(join_wait&&) = default;
   ~join_wait() = default;
 
@@ -194,7 +195,7 @@ class [[nodiscard]] pack_join final : public join_wait {
     if constexpr (sizeof...(W) == 0 && Rule != join_rule::all) throw_empty_race();
     const auto start_each = [this](auto&... each) __attribute__((always_inline)) {
       [[maybe_unused]] const std::size_t first = started();
-      [[maybe_unused]] std::size_t index = 0;
+      [[maybe_unused]] std::size_t index = 0;  // NOLINT(misc-const-correctness): the fold counts
       return ((index++ < first || start_child(each)) && ...) && is_idle();
     };
     return std::apply(start_each, children_);

@@ -7,6 +7,10 @@
 #include <optional>
 #include <string>
 
+namespace gyre {
+class tcp_stream;
+}
+
 namespace gyre::detail {
 
 class [[nodiscard]] tcp_connect_wait final : public descriptor_wait {

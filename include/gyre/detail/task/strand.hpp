@@ -157,7 +157,7 @@ class strand : public work, public list_node {
   virtual void hold() noexcept = 0;
   virtual void let_go() noexcept = 0;
 
-  // These are defined in runtime/core/resume.hpp.
+  // These are defined in runtime/task/resume.hpp.
   inline void settle(executor& here) noexcept;
   inline void unsettle(executor& here, executor* next) noexcept;
   inline bool run_frames(executor& here) noexcept;
