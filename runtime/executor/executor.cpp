@@ -1,4 +1,4 @@
-// An executor's states. Work goes in through hand_over.cpp, and runs in rounds.cpp.
+// An executor's states. Work goes in through hand_over.cpp, and runs in rounds.hpp.
 
 #include <gyre/detail/executor/executor.hpp>
 

@@ -6,10 +6,10 @@
 // that mark and rings. That is why a loop that is awake is not rung, and a burst rings once.
 //
 // A loop that sends a long stream becomes the *favourite*: the queue is gated, and it alone pushes without the lock and
-// without the compare-and-swap, which halves the cost of a switch. It stores `is_sending_` and then loads `favourite_`;
-// whoever needs the queue back does the reverse under the lock, with a `fence_all_threads` that serves both. That takes
-// microseconds, so each rival that has to do it doubles the stream that the next favour takes, and each sleep halves
-// it.
+// without the compare-and-swap, which saves about a sixth of a switch. It stores `is_sending_` and then loads
+// `favourite_`; whoever needs the queue back does the reverse under the lock, with a `fence_all_threads` that serves
+// both. That takes microseconds, so each rival that has to do it doubles the stream that the next favour takes, and
+// each sleep halves it.
 #pragma once
 
 #include <gyre/base/clock.hpp>

@@ -21,8 +21,7 @@ message_queue::~message_queue() {
 }
 
 bool message_queue::make_room() noexcept {
-  const std::uint64_t room = room_.load(std::memory_order_relaxed);
-  if (pushed() != room) return true;
+  if (!is_full()) return true;
   chunk* fresh = nullptr;
   if (const spin_guard guard(spares_lock_); spares_ != nullptr) {
     fresh = std::exchange(spares_, spares_->next.exchange(nullptr, std::memory_order_relaxed));
@@ -33,7 +32,7 @@ bool message_queue::make_room() noexcept {
   for (std::size_t index = 0; index < write_ahead; ++index) prefetch_for_writing(&fresh->slots[index]);
   last_chunk_.load(std::memory_order_relaxed)->next.store(fresh, std::memory_order_release);
   last_chunk_.store(fresh, std::memory_order_release);
-  room_.store(room + chunk_length, std::memory_order_release);
+  room_.store(room_.load(std::memory_order_relaxed) + chunk_length, std::memory_order_release);
   return true;
 }
 

@@ -1,6 +1,6 @@
 #include "loop/virtual_clock.hpp"
 
-#include "base/immortal.hpp"
+#include "base/shared_while_used.hpp"
 #include "executor/inbox.hpp"
 
 #include <algorithm>
@@ -8,15 +8,7 @@
 namespace gyre::detail {
 
 std::shared_ptr<virtual_clock> virtual_clock::shared() {
-  struct holder {
-    std::mutex mutex;
-    std::weak_ptr<virtual_clock> clock;
-  };
-  auto& current = immortal<holder>();
-  const std::lock_guard lock(current.mutex);
-  auto clock = current.clock.lock();
-  if (!clock) current.clock = clock = std::make_shared<virtual_clock>();
-  return clock;
+  return shared_while_used<virtual_clock>([] { return std::make_shared<virtual_clock>(); });
 }
 
 void virtual_clock::join(executor& loop) {

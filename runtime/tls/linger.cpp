@@ -2,24 +2,16 @@
 
 #include <gyre/loop/event_loop.hpp>
 
-#include "base/immortal.hpp"
+#include "base/shared_while_used.hpp"
 
 #include <memory>
-#include <mutex>
 
 namespace gyre::detail {
 namespace {
 
 std::shared_ptr<event_loop> lingering_loop() {
-  struct holder {
-    std::mutex mutex;
-    std::weak_ptr<event_loop> loop;
-  };
-  auto& current = immortal<holder>();
-  const std::lock_guard lock(current.mutex);
-  auto loop = current.loop.lock();
-  if (!loop) current.loop = loop = std::make_shared<event_loop>(loop_options{.name = "gyre-linger"});
-  return loop;
+  return shared_while_used<event_loop>(
+      [] { return std::make_shared<event_loop>(loop_options{.name = "gyre-linger"}); });
 }
 
 task<> keeping(std::shared_ptr<event_loop> /*loop*/, task<> last_send) { co_await last_send; }
